@@ -1,0 +1,1 @@
+"""Coppice: vegetation, clearing and regrowth maps for forestry surveyors."""
