@@ -1,0 +1,107 @@
+# Every target does its own set-up under .env/. Only git, make and Python are needed.
+
+PYTHON ?= python3
+DATA ?= ../shared/data
+# The Python of a QGIS that is already installed, for `make test-system-qgis`.
+QGIS_PYTHON ?= /usr/bin/python3
+
+ENV := $(CURDIR)/.env
+UV := .env/tools/bin/uv
+CONDA := .env/tools/bin/python tools/conda_env.py
+IN_QGIS := bash tools/within.sh .env/qgis
+IN_TRAINING := bash tools/within.sh .env/torch
+PINS := plugin/runtime/pins
+
+# The package is imported as `coppice`, whatever this folder is called.
+export PYTHONPATH := $(ENV)/path
+export UV_SYSTEM_CERTS := true
+WITH_BACKEND := COPPICE_PYTHON="$(ENV)/mapping/bin/python"
+
+.PHONY: run test lint format types test-backend test-training test-plugin test-packaging \
+	test-system-qgis zip offline-pack pins models benchmark
+
+run: .env/qgis/.ready .env/mapping/.ready
+	$(WITH_BACKEND) $(IN_QGIS) python tools/run.py
+
+test: lint types test-backend test-training test-plugin test-packaging
+
+lint: .env/tools/.ready
+	.env/tools/bin/ruff check .
+	.env/tools/bin/ruff format --check .
+
+format: .env/tools/.ready
+	.env/tools/bin/ruff check --fix-only .
+	.env/tools/bin/ruff format .
+
+# In the training environment, which has every library that the source imports.
+types: .env/torch/.ready
+	cd .env/path && PYTHONPATH= ../torch/bin/mypy --config-file coppice/pyproject.toml \
+		--cache-dir ../mypy -p coppice.backend -p coppice.plugin -p coppice.tools
+
+test-backend: .env/mapping/.ready
+	.env/mapping/bin/python -m pytest tests/backend $(ARGS)
+
+test-training: .env/torch/.ready
+	$(IN_TRAINING) python -m pytest tests/training $(ARGS)
+
+test-plugin: .env/qgis/.ready .env/mapping/.ready
+	$(WITH_BACKEND) QT_QPA_PLATFORM=offscreen $(IN_QGIS) python -m pytest tests/plugin $(ARGS)
+
+test-packaging: .env/qgis/.ready .env/mapping/.ready
+	.env/mapping/bin/python -m pytest tests/packaging $(ARGS)
+
+test-system-qgis: .env/system-qgis/.ready .env/mapping/.ready
+	$(WITH_BACKEND) QT_QPA_PLATFORM=offscreen .env/system-qgis/bin/python -m pytest tests/plugin $(ARGS)
+
+zip:
+	$(PYTHON) tools/plugin_zip.py dist
+
+offline-pack: .env/tools/.ready
+	.env/tools/bin/python tools/offline_pack.py dist $(ARGS)
+
+pins: .env/tools/.ready
+	.env/tools/bin/python tools/pin.py $(ARGS)
+
+models: .env/torch/.ready
+	$(IN_TRAINING) python -m coppice.backend.training.bundled \
+		--data "$(DATA)/train" --out resources/models --work .env/training
+
+benchmark: .env/mapping/.ready
+	.env/mapping/bin/python benchmarks/accuracy.py "$(DATA)/test"
+	.env/mapping/bin/python benchmarks/speed.py "$(DATA)"
+
+.env/tools/.ready: $(PINS)/uv.txt tools/requirements/tools.txt
+	mkdir -p .env/path && ln -sfn ../.. .env/path/coppice
+	$(PYTHON) -m venv .env/tools
+	.env/tools/bin/python -m pip install --quiet -r $(PINS)/uv.txt
+	$(UV) pip install --quiet --python .env/tools -r tools/requirements/tools.txt
+	touch $@
+
+.env/mapping/.ready: $(PINS)/mapping.txt tools/requirements/tests.txt | .env/tools/.ready
+	$(UV) venv --quiet --clear --no-project --python '>=3.11,<3.15' .env/mapping
+	$(UV) pip install --quiet --python .env/mapping -r $(PINS)/mapping.txt
+	$(UV) pip install --quiet --python .env/mapping -r tools/requirements/tests.txt
+	touch $@
+
+.env/qgis/.created: | .env/tools/.ready
+	$(CONDA) .env/qgis python=3.12 qgis=3.44 pip
+	touch $@
+
+.env/qgis/.ready: .env/qgis/.created tools/requirements/qgis.txt
+	$(UV) pip install --quiet --python .env/qgis -r tools/requirements/qgis.txt
+	touch $@
+
+.env/system-qgis/.ready: tools/requirements/qgis.txt | .env/tools/.ready
+	$(UV) venv --quiet --clear --no-project --system-site-packages --python $(QGIS_PYTHON) .env/system-qgis
+	$(UV) pip install --quiet --python .env/system-qgis -r tools/requirements/qgis.txt
+	touch $@
+
+# conda-forge's torch, because the one on the package index brings gigabytes of CUDA on Linux.
+.env/torch/.created: | .env/tools/.ready
+	$(CONDA) .env/torch python=3.12 'torchvision=0.28.0=cpu*' 'pytorch=*=cpu*'
+	touch $@
+
+.env/torch/.ready: .env/torch/.created pyproject.toml tools/requirements/training.txt
+	$(UV) pip install --quiet --python .env/torch -r pyproject.toml --extra train \
+		-r tools/requirements/training.txt
+	touch $@

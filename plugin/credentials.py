@@ -1,0 +1,23 @@
+"""Keeps the passwords and keys in a layer's source out of anything that is shown or logged."""
+
+from __future__ import annotations
+
+import re
+
+_SECRETS = (
+    re.compile(r"(://)[^/\s]+(?=@)"),  # user:password@host
+    re.compile(r"((?:://|/vsicurl)[^\s?]*\?)[^\s'\"]+"),  # any part of a query may be a key
+    re.compile(r"(\burl=)[^&\s]+"),  # a web layer's address, which QGIS percent-encodes
+    re.compile(r"(\|credential:)[^|\s]+"),
+    re.compile(
+        r"((?:password|pwd|user(?:name)?|token|key|secret|sig(?:nature)?|http-header:[\w-]+)=)"
+        r"(?:'(?:\\.|[^'\\])*'|[^&|\s]+)",
+        re.IGNORECASE,
+    ),
+)
+
+
+def redact(text: str) -> str:
+    for secret in _SECRETS:
+        text = secret.sub(r"\1***", text)
+    return text

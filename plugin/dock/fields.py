@@ -1,0 +1,53 @@
+"""Widgets for an algorithm's plain parameters, so that the dock repeats no label or default."""
+
+from __future__ import annotations
+
+from qgis.core import QgsProcessingAlgorithm, QgsProcessingParameterNumber
+from qgis.gui import QgsDoubleSpinBox
+from qgis.PyQt.QtWidgets import QComboBox, QFormLayout, QWidget
+
+from ..processing.base import Parameters
+from .text import tooltip
+
+
+class Fields:
+    def __init__(self, algorithm: QgsProcessingAlgorithm) -> None:
+        self._algorithm = algorithm
+        self.numbers: dict[str, QgsDoubleSpinBox] = {}
+        self.choices: dict[str, QComboBox] = {}
+
+    def add_number(self, form: QFormLayout, name: str, step: float, unset: str = "") -> None:
+        """An optional number shows `unset` just below its minimum."""
+        parameter = self._algorithm.parameterDefinition(name)
+        whole = parameter.dataType() == QgsProcessingParameterNumber.Type.Integer
+        box = self.numbers[name] = QgsDoubleSpinBox()
+        box.setDecimals(0 if whole else 1 if step >= 1 else 4)
+        box.setSingleStep(step)
+        box.setRange(parameter.minimum(), 9999)
+        if unset:
+            box.setMinimum(parameter.minimum() - 10 ** -box.decimals())
+            box.setClearValue(box.minimum(), unset)
+        else:
+            box.setClearValue(parameter.defaultValue())
+        box.setValue(box.clearValue())
+        self._add(form, name, box)
+
+    def add_choice(self, form: QFormLayout, name: str) -> None:
+        parameter = self._algorithm.parameterDefinition(name)
+        box = self.choices[name] = QComboBox()
+        box.addItems(parameter.options())
+        box.setCurrentText(parameter.defaultValue())
+        self._add(form, name, box)
+
+    def parameters(self) -> Parameters:
+        numbers = {
+            name: box.value()
+            for name, box in self.numbers.items()
+            if box.value() >= self._algorithm.parameterDefinition(name).minimum()
+        }
+        return {**numbers, **{name: box.currentText() for name, box in self.choices.items()}}
+
+    def _add(self, form: QFormLayout, name: str, widget: QWidget) -> None:
+        parameter = self._algorithm.parameterDefinition(name)
+        widget.setToolTip(tooltip(parameter.help()))
+        form.addRow(parameter.description(), widget)

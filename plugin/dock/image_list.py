@@ -1,0 +1,175 @@
+"""The project's raster layers and any added products, each with a tick, a date and bands."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsMapLayer, QgsProject, QgsRasterLayer
+from qgis.PyQt.QtCore import QModelIndex, Qt, pyqtSignal
+from qgis.PyQt.QtGui import QIcon
+from qgis.PyQt.QtWidgets import (
+    QAbstractItemView,
+    QHeaderView,
+    QStyle,
+    QTreeWidget,
+    QTreeWidgetItem,
+)
+
+from ...backend.jobs import Image
+from ..credentials import redact
+from ..results.group import is_result
+from ..sources.images import only_qgis_reads
+from ..sources.layers import direct_image
+from ..wording import say, tr
+from .text import tooltip
+
+NAME, DATE, BANDS = range(3)
+
+
+class Row(QTreeWidgetItem):
+    """A layer, by its id, or a product, by its path."""
+
+    def __init__(self, name: str, layer_id: str = "", product: str = "") -> None:
+        super().__init__([name])
+        self.layer_id = layer_id
+        self.product = product
+        self.typed = {DATE: "", BANDS: ""}  # only these reach the job
+        self.detected = {DATE: "", BANDS: ""}
+        self.through_qgis = False
+        self.setFlags(self.flags() | Qt.ItemFlag.ItemIsEditable)
+        self.tick(bool(product))
+
+    @property
+    def ticked(self) -> bool:
+        return self.checkState(NAME) == Qt.CheckState.Checked
+
+    def tick(self, ticked: bool = True) -> None:
+        self.setCheckState(NAME, Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
+
+    def image(self) -> Image | None:
+        """None for a layer that only QGIS can read."""
+        layer = QgsProject.instance().mapLayer(self.layer_id)
+        image = Image(self.product) if self.product else None
+        if layer is not None and layer.isValid() and not self.through_qgis:
+            image = direct_image(layer)
+        if image is None:
+            return None
+        return replace(image, date=self.typed[DATE] or None, bands=self.typed[BANDS] or None)
+
+    def show_values(self) -> None:
+        for column in (DATE, BANDS):
+            font = self.font(column)
+            font.setBold(bool(self.typed[column]))
+            self.setFont(column, font)
+            self.setText(column, self.typed[column] or self.detected[column])
+
+
+class ImageList(QTreeWidget):
+    changed = pyqtSignal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setHeaderLabels([tr("Image"), tr("Date"), tr("Bands")])
+        self.setRootIsDecorated(False)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.setEditTriggers(QAbstractItemView.EditTrigger.AllEditTriggers)
+        self.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.header().setSectionResizeMode(DATE, QHeaderView.ResizeMode.Fixed)
+        self.setColumnWidth(DATE, self.fontMetrics().horizontalAdvance("0000-00-00____"))
+        self.setMinimumHeight(7 * self.fontMetrics().height())
+        self._updating = False
+        self.itemChanged.connect(self._edited)
+
+        project = QgsProject.instance()
+        project.layersAdded.connect(self._add_layers)
+        project.layersRemoved.connect(self._remove_layers)
+        project.cleared.connect(self.clear)
+        self._add_layers(list(project.mapLayers().values()))
+
+    def rows(self) -> list[Row]:
+        return [self.topLevelItem(index) for index in range(self.topLevelItemCount())]
+
+    def ticked(self) -> list[Row]:
+        return [row for row in self.rows() if row.ticked]
+
+    def tick_only(self, layers: Sequence[QgsMapLayer]) -> None:
+        for row in self.rows():
+            row.tick(any(row.layer_id == layer.id() for layer in layers))
+
+    def add_product(self, path: str) -> None:
+        for row in self.rows():
+            if row.product == path:
+                row.tick()
+                return
+        self.addTopLevelItem(Row(Path(path).name, product=path))
+        self.changed.emit()
+
+    def show_inspection(self, images: Sequence[Image], results: Sequence[dict[str, Any]]) -> None:
+        said = dict(zip(images, results))
+        for row in self.rows():
+            image = row.image()
+            if image is None or image not in said:
+                continue
+            if row.layer_id and only_qgis_reads(said[image]):
+                row.through_qgis = True
+                self.changed.emit()
+                continue
+            self._show(row, said[image])
+
+    def edit(self, index: QModelIndex, *how: Any) -> Any:
+        """Dates and bands are edited on a click; the name never is."""
+        if how and index.column() == NAME:
+            how = (QAbstractItemView.EditTrigger.NoEditTriggers, how[1])  # the tick still works
+        return super().edit(index, *how)
+
+    def _show(self, row: Row, inspected: dict[str, Any]) -> None:
+        self._updating = True
+        for column, key in ((DATE, "date"), (BANDS, "bands")):
+            if not row.typed[column]:
+                row.detected[column] = inspected[key] or ""
+        row.show_values()
+        problem = say(inspected["problem"]) if inspected["problem"] else ""
+        warning = self.style().standardIcon(QStyle.StandardPixmap.SP_MessageBoxWarning)
+        row.setIcon(NAME, warning if problem else QIcon())
+        row.setToolTip(NAME, tooltip(problem or row.text(NAME)))
+        row.setToolTip(DATE, tr("Click to type a date, as 2019-07-01 or 2019."))
+        order = tr("Click to name the bands in file order, as blue,green,red,nir.")
+        row.setToolTip(BANDS, tooltip(f"{row.text(BANDS)}\n{order}".strip()))
+        self._updating = False
+
+    def _edited(self, row: Row, column: int) -> None:
+        if self._updating:
+            return
+        if column != NAME:
+            text = row.text(column).strip()
+            row.typed[column] = "" if text == row.detected[column] else text
+            self._updating = True
+            row.show_values()
+            self._updating = False
+        self.changed.emit()
+
+    def _add_layers(self, layers: Sequence[QgsMapLayer]) -> None:
+        for layer in layers:
+            if isinstance(layer, QgsRasterLayer) and not is_result(layer):
+                # Before the products, as the algorithm orders them.
+                place = sum(bool(row.layer_id) for row in self.rows())
+                self.insertTopLevelItem(place, Row(redact(layer.name()), layer_id=layer.id()))
+                for signal in (layer.nameChanged, layer.crsChanged, layer.dataSourceChanged):
+                    signal.connect(self._layer_changed)
+                self.changed.emit()
+
+    def _layer_changed(self) -> None:
+        for row in self.rows():
+            if (layer := QgsProject.instance().mapLayer(row.layer_id)) is not None:
+                row.through_qgis = False
+                row.setText(NAME, redact(layer.name()))
+        self.changed.emit()
+
+    def _remove_layers(self, layer_ids: Sequence[str]) -> None:
+        for row in self.rows():
+            if row.layer_id in layer_ids:
+                self.takeTopLevelItem(self.indexOfTopLevelItem(row))
+                self.changed.emit()

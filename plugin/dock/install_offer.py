@@ -1,0 +1,50 @@
+"""Offers to install the backend, when the tier that is wanted is missing."""
+
+from __future__ import annotations
+
+from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtWidgets import QFileDialog, QFrame, QGridLayout, QMessageBox, QPushButton
+
+from ..runtime.environment import backend_python
+from ..runtime.pins import MAPPING
+from ..wording import tr
+from .text import Note
+
+
+class InstallOffer(QFrame):
+    accepted = pyqtSignal(str)  # an offline pack's path, or nothing to download
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFrameShape(QFrame.Shape.StyledPanel)
+        self.note = Note(self)
+        self.install_button = QPushButton(tr("Install"))
+        self.install_button.clicked.connect(lambda: self.accepted.emit(""))
+        self.pack_button = QPushButton(tr("Use an offline pack…"))
+        self.pack_button.clicked.connect(self._choose_pack)
+        layout = QGridLayout(self)
+        layout.addWidget(self.note, 0, 0, 1, 2)
+        layout.addWidget(self.install_button, 1, 0)
+        layout.addWidget(self.pack_button, 1, 1)
+
+    def want(self, tier: str) -> None:
+        mapping = tr(
+            "Coppice needs to download its backend once, about 200 MB. It goes in your QGIS "
+            "profile and needs no admin rights."
+        )
+        training = tr(
+            "OmniCloudMask needs the backend's training tier, which is downloaded once: several "
+            "hundred megabytes, or several gigabytes on Linux."
+        )
+        self.note.say(mapping if tier == MAPPING else training)
+        self.pack_button.setVisible(tier == MAPPING)
+        self.setVisible(backend_python(tier) is None)
+
+    def confirm(self) -> bool:
+        question = f"{self.note.text()}\n\n{tr('Install it now, and then run?')}"
+        return QMessageBox.question(self, "Coppice", question) == QMessageBox.StandardButton.Yes
+
+    def _choose_pack(self) -> None:
+        path, _ = QFileDialog.getOpenFileName(self, tr("Offline pack"), "", tr("Packs (*.zip)"))
+        if path:
+            self.accepted.emit(path)

@@ -1,0 +1,64 @@
+"""The choice of model, and the card of the one that would run."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsApplication
+from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QHBoxLayout, QToolButton, QWidget
+
+from ...backend.jobs import AUTO
+from ..wording import tr
+
+
+class ModelBox(QWidget):
+    changed = pyqtSignal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.choice = QComboBox()
+        self.choice.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.choice.addItem(tr("Auto"), AUTO)
+        self.choice.currentIndexChanged.connect(self.changed)
+        browse = QToolButton()
+        browse.setIcon(QgsApplication.getThemeIcon("/mActionFileOpen.svg"))
+        browse.setToolTip(tr("Use a model file"))
+        browse.clicked.connect(self._browse)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.choice, 1)
+        layout.addWidget(browse)
+
+    def model(self) -> str:
+        return self.choice.currentData()
+
+    def offer(self, name: str, model: str) -> int:
+        if self.choice.findData(model) < 0:
+            self.choice.addItem(name, model)
+        return self.choice.findData(model)
+
+    def _browse(self) -> None:
+        path, _ = QFileDialog.getOpenFileName(self, tr("Model file"), "", tr("Models (*.onnx)"))
+        if path:
+            self.choice.setCurrentIndex(self.offer(Path(path).name, path))
+
+
+def describe(card: dict[str, Any]) -> str:
+    bands = ", ".join(card["bands"])
+    if card["optional_bands"]:
+        optional = ", ".join(card["optional_bands"])
+        bands = tr("{bands}; if present, {optional}").format(bands=bands, optional=optional)
+    facts = {
+        tr("Bands"): bands,
+        tr("Pixel size"): tr("{0:g} to {1:g} m").format(*card["resolution"]),
+        tr("Trained on"): "; ".join(card["training_data"]),
+        tr("Scores"): "; ".join(f"{name} {score:.2f}" for name, score in card["scores"].items()),
+        tr("Untested"): card["untested"],
+        tr("Licence"): card["licence"],
+    }
+    lines = [f"{label}: {fact}" for label, fact in facts.items() if fact]
+    return "\n".join([f"{card['name']}: {card['description']}", *lines])

@@ -1,0 +1,32 @@
+"""Shows text as text: Qt would take a layer called <b>old</b> for markup."""
+
+from __future__ import annotations
+
+import html
+
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import QLabel, QSizePolicy, QWidget
+
+
+class Note(QLabel):
+    """A wrapped, selectable label that takes no room while it is empty."""
+
+    def __init__(self, parent: QWidget, text: str = "") -> None:
+        super().__init__(parent)
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setWordWrap(True)
+        self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        # A long path can't wrap, and must not widen the panel.
+        policy = self.sizePolicy()
+        policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)
+        self.setSizePolicy(policy)
+        self.say(text)
+
+    def say(self, text: str, problem: bool = False) -> None:
+        self.setText(text)
+        self.setStyleSheet("QLabel { border-left: 3px solid #d55e00; padding: 2px }" * problem)
+        self.setHidden(not text)
+
+
+def tooltip(text: str) -> str:
+    return "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>" if text else ""

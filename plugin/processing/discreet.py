@@ -1,0 +1,68 @@
+"""Parameters that keep credentials out of Processing's log and history.
+
+Processing writes each layer there by its source, passwords and all. These write the layer's id
+instead, with which the history still reruns in the same project.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import (
+    QgsMapLayer,
+    QgsProcessingContext,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingParameterDefinition,
+    QgsProcessingParameterFeatureSource,
+    QgsProcessingParameterMultipleLayers,
+    QgsProcessingParameterString,
+    QgsProcessingUtils,
+)
+
+from ..credentials import redact
+
+
+def _stand_in(value: Any, context: QgsProcessingContext) -> Any:
+    """What to write for a value that holds a secret, else None."""
+    if isinstance(value, list):
+        safe = [_stand_in(item, context) for item in value]
+        plain = [item.source() if isinstance(item, QgsMapLayer) else item for item in value]
+        return [a or b for a, b in zip(safe, plain)] if any(safe) else None
+    if isinstance(value, QgsProcessingFeatureSourceDefinition):
+        value = value.source.staticValue()
+    if isinstance(value, str):
+        value = QgsProcessingUtils.mapLayerFromString(value, context, False) or value
+    if isinstance(value, QgsMapLayer):
+        return value.id() if redact(value.source()) != value.source() else None
+    return redact(value) if isinstance(value, str) and redact(value) != value else None
+
+
+def _discreet(base: Any) -> Any:
+    class Discreet(base):
+        def clone(self) -> QgsProcessingParameterDefinition:
+            return Discreet(self)
+
+        def valueAsPythonString(self, value: Any, context: QgsProcessingContext) -> str:
+            safe = _stand_in(value, context)
+            return repr(safe) if safe else super().valueAsPythonString(value, context)
+
+        # QGIS calls the rest from 3.24.
+        def valueAsJsonObject(self, value: Any, context: QgsProcessingContext) -> Any:
+            return _stand_in(value, context) or super().valueAsJsonObject(value, context)
+
+        def valueAsString(self, value: Any, context: QgsProcessingContext) -> tuple[str, bool]:
+            if safe := _stand_in(value, context):
+                return (safe, True) if isinstance(safe, str) else ("", False)
+            return super().valueAsString(value, context)
+
+        def valueAsStringList(self, value: Any, context: QgsProcessingContext) -> tuple[Any, bool]:
+            if safe := _stand_in(value, context):
+                return ([safe] if isinstance(safe, str) else safe), True
+            return super().valueAsStringList(value, context)
+
+    return Discreet
+
+
+LayersParameter = _discreet(QgsProcessingParameterMultipleLayers)
+FeaturesParameter = _discreet(QgsProcessingParameterFeatureSource)
+PathsParameter = _discreet(QgsProcessingParameterString)

@@ -1,0 +1,25 @@
+"""Lists Coppice's algorithms in the toolbox."""
+
+from __future__ import annotations
+
+from qgis.core import QgsProcessingProvider
+from qgis.PyQt.QtGui import QIcon
+
+from ..resources import ICON
+from .install import InstallAlgorithm
+from .map import MapAlgorithm
+
+
+class CoppiceProvider(QgsProcessingProvider):
+    def id(self) -> str:
+        return "coppice"
+
+    def name(self) -> str:
+        return "Coppice"
+
+    def icon(self) -> QIcon:
+        return QIcon(str(ICON))
+
+    def loadAlgorithms(self) -> None:
+        self.addAlgorithm(MapAlgorithm())
+        self.addAlgorithm(InstallAlgorithm())

@@ -1,0 +1,8 @@
+"""Where the plugin's own files are."""
+
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+ICON = ROOT / "resources" / "icons" / "coppice.svg"
+SAMPLE = ROOT / "resources" / "sample"
+LAUNCHER = ROOT / "backend" / "launch.py"

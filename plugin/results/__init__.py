@@ -1,0 +1,1 @@
+"""Shows a finished job's summary as styled layers."""

@@ -1,0 +1,1 @@
+"""Installs the backend's environment, starts its jobs and relays their events."""

@@ -1,0 +1,72 @@
+"""Where the backend's Python is, and the variables that it starts with."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from urllib.parse import quote, urlsplit
+
+from qgis.core import QgsApplication, QgsNetworkAccessManager, QgsSettings
+from qgis.PyQt.QtNetwork import QNetworkProxy
+
+from .pins import MAPPING, TIERS, fingerprint
+
+PYTHON_VARIABLE = "COPPICE_PYTHON"
+PYTHON_SETTING = "coppice/python"
+READY = "ready"  # written last, so an interrupted install counts as none
+
+# These would point the backend at QGIS's own Python, GDAL and PROJ.
+_QGIS_VARIABLES = (
+    *("PYTHON", "PIP_USER", "VIRTUAL_ENV", "CONDA_PREFIX"),
+    *("PROJ_LIB", "PROJ_DATA", "GDAL_DATA", "GDAL_DRIVER_PATH", "GEOTIFF_CSV"),
+    *("LD_LIBRARY_PATH", "LD_PRELOAD", "DYLD_", "QT_"),
+)
+
+
+def home() -> Path:
+    """In the profile and not in the plugin's folder, which QGIS deletes on an upgrade."""
+    return Path(QgsApplication.qgisSettingsDirPath()) / "coppice"
+
+
+def tier_folder(tier: str) -> Path:
+    return home() / "environments" / f"{tier}-{fingerprint(tier)}"
+
+
+def python_in(folder: Path) -> Path:
+    return folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def managed_python(tier: str) -> Path | None:
+    """The installed environment that holds this tier, if there is one."""
+    for candidate in TIERS[TIERS.index(tier) :]:
+        folder = tier_folder(candidate)
+        if (folder / READY).exists() and python_in(folder).exists():
+            return python_in(folder)
+    return None
+
+
+def backend_python(tier: str = MAPPING) -> Path | None:
+    chosen = os.environ.get(PYTHON_VARIABLE) or QgsSettings().value(PYTHON_SETTING, "")
+    return Path(chosen) if chosen else managed_python(tier)
+
+
+def child_variables() -> dict[str, str]:
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(_QGIS_VARIABLES)}
+    return {**kept, **proxy_variables()}
+
+
+def proxy_variables() -> dict[str, str]:
+    """The proxy in QGIS's options, as pip, uv and GDAL read it."""
+    network = QgsNetworkAccessManager.instance()
+    proxy = network.fallbackProxy()
+    if not proxy.hostName():
+        return {}
+    scheme = "socks5h" if proxy.type() == QNetworkProxy.ProxyType.Socks5Proxy else "http"
+    login = f"{quote(proxy.user(), safe='')}:{quote(proxy.password(), safe='')}@"
+    url = f"{scheme}://{login if proxy.user() else ''}{proxy.hostName()}:{proxy.port()}"
+    variables = {"http_proxy": url, "https_proxy": url}
+    if direct := [
+        urlsplit(prefix).hostname or prefix for prefix in network.noProxyList() if prefix
+    ]:
+        variables["no_proxy"] = ",".join(direct)
+    return {**variables, **{name.upper(): value for name, value in variables.items()}}

@@ -1,0 +1,21 @@
+"""What the installer installs. `make pins` writes the text files beside this one."""
+
+from hashlib import sha256
+from pathlib import Path
+
+UV = "uv"
+MAPPING = "mapping"
+TRAINING = "training"
+TIERS = (MAPPING, TRAINING)  # each holds the one before
+
+PYTHONS = ("3.11", "3.12", "3.13", "3.14")  # the pins have wheels for these
+MANAGED_PYTHON = "3.12"  # the one that uv downloads
+
+
+def pin_file(name: str) -> Path:
+    return Path(__file__).with_name(f"{name}.txt")
+
+
+def fingerprint(name: str) -> str:
+    """Changes with the pins, so that a new plugin never runs on an old environment."""
+    return sha256(pin_file(name).read_text(encoding="utf-8").encode()).hexdigest()[:8]

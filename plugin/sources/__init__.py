@@ -1,0 +1,1 @@
+"""Turns what QGIS has open into files that the backend can read."""

@@ -1,0 +1,53 @@
+"""Pin what the plugin installs, with hashes, and check that each platform has wheels for it.
+
+Run `make pins` after changing pyproject.toml's dependencies, or `make pins ARGS=--upgrade`.
+"""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from coppice.plugin.runtime.pins import MAPPING, PYTHONS, TRAINING, UV, pin_file
+
+PROJECT = Path(__file__).resolve().parents[1] / "pyproject.toml"
+PLATFORMS = ("x86_64-pc-windows-msvc", "aarch64-apple-darwin", "x86_64-manylinux_2_28")
+OLDEST_MACOS = "15.0"
+
+
+def uv_pip(*arguments: str | Path, stdin: str = "") -> None:
+    subprocess.run(
+        [sys.executable, "-m", "uv", "--quiet", "pip", *arguments, "--only-binary", ":all:"],
+        input=stdin,
+        text=True,
+        check=True,
+        env={**os.environ, "MACOSX_DEPLOYMENT_TARGET": OLDEST_MACOS},
+    )
+
+
+def pin(name: str, *sources: str | Path, stdin: str = "") -> None:
+    # One version of each package for every Python, so that every user runs what was tested.
+    uv_pip(
+        *("compile", *sources, *sys.argv[1:], "--output-file", pin_file(name)),
+        *("--universal", "--python-version", PYTHONS[0], "--fork-strategy", "fewest"),
+        *("--generate-hashes", "--no-header", "--no-annotate"),
+        stdin=stdin,
+    )
+    with tempfile.TemporaryDirectory() as nowhere:
+        for platform in PLATFORMS:
+            for python in PYTHONS:
+                uv_pip(
+                    *("install", "--dry-run", "--require-hashes", "-r", pin_file(name)),
+                    *("--python-platform", platform, "--python-version", python),
+                    *("--target", nowhere),
+                )
+            print(f"{name}: wheels exist for {platform}")
+
+
+if __name__ == "__main__":
+    pin(UV, "-", stdin="uv")
+    pin(MAPPING, PROJECT)
+    pin(TRAINING, PROJECT, "--extra", "train", "--constraint", pin_file(MAPPING))
