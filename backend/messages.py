@@ -1,19 +1,133 @@
-"""Everything that the backend says, by id, so that the plugin can translate it."""
+"""Everything that the backend says, by id, so that the plugin can translate it.
+
+QGIS imports this module, so it uses the standard library alone and runs on Python 3.9.
+"""
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
 TEMPLATES = {
+    # Progress
+    "opening": "Opening the images",
+    "aligning": "Lining up the dates",
+    "mapping": "Mapping",
+    "writing": "Writing layers and patches",
+    # Notices
+    "chose_aerial": "Model: aerial, because the imagery is a picture with {resolution} m pixels.",
+    "chose_satellite": "Model: satellite, because the imagery is reflectance with {resolution} m pixels.",
+    "chose_as_asked": "Model: {model}, as you chose.",
+    "took_bands_as": "{name} does not name its bands. From its pixels, they are {bands}.",
+    "took_as_landsat": "{name} holds Landsat Collection 2 values, and was scaled as such.",
+    "removed_offset": "{name} still holds Sentinel-2's offset of 0.1, which was taken off.",
+    "ignored_offset": "{name} states an offset that its pixels do not have, so it was ignored.",
+    "mosaicked": "{count} sheets, starting with {name}, were joined as one date.",
+    "undated": "Not every image has a date, so they were taken in this order: {names}.",
+    "aligned": "{name} lay {pixels} pixels ({metres} m) out of register, and was moved to match.",
+    "too_coarse": "The pixels are {resolution} m wide, and the {model} model is made for up to "
+    "{coarsest} m. Check the map before you rely on it.",
+    # Sources
+    "no_images": "There is nothing to map. Choose at least one image.",
+    "missing": "{path} does not exist. Check the path, or reconnect its drive.",
+    "unreadable": "{name} cannot be read. It may be incomplete or out of reach: copy or download "
+    "it again. ({detail})",
+    "no_rasters": "{name} holds no imagery. Choose a raster, a product, or a folder of rasters.",
+    "several_rasters": "{name} holds several rasters. Choose one of them: {rasters}",
+    "product_incomplete": "The product {name} lacks its image files. Download it again in full.",
+    "bad_date": '"{value}" is not a date. Write it as YYYY-MM-DD, or give the year alone.',
+    # Bands
+    "too_few_bands": "{name} has {count} band(s), and mapping needs colour. If each band is a file "
+    "of its own, choose their folder.",
+    "band_order_unknown": "The order of the {count} bands in {name} cannot be told. Set its bands "
+    "in file order (--bands), as in blue,green,red,nir, or nir,red,green for colour-infrared.",
+    "too_many_bands": "{given} bands were named for {name}, which has {count}. Correct the list.",
+    "unknown_band": '"{value}" is not a band. Use blue, green, red, nir, swir1, swir2, scl, '
+    "qa_pixel or alpha, and - for a band to skip.",
+    "repeated_band": '"{value}" names a band twice. Use - for a band to skip.',
+    "missing_bands": "{name} lacks what the {model} model needs: {bands}. Correct its bands "
+    "(--bands), or use imagery that has them.",
+    # Geometry
+    "no_resolution": "{name} has no georeference. Give its pixel size in metres (--resolution).",
+    "no_crs": "{name} has no coordinate system, and its pixel size does not look like metres. Set "
+    "its CRS (--crs).",
+    "wrong_crs": "The coordinates of {name} do not fit its CRS. Set the right one (--crs). ({detail})",
+    "partly_georeferenced": "Only one of {first} and {second} has a georeference and a CRS, so they "
+    "cannot be lined up. Give both one.",
+    "sizes_differ": "{first} and {second} differ in size and have no georeference, so they cannot "
+    "be lined up. Georeference them.",
+    "no_overlap": "These images do not overlap: {names}. Check their CRS. If they are sheets of "
+    "one survey, give them the same date.",
+    "area_off_image": "The area {name} does not overlap the imagery. Check its place and its CRS.",
+    "area_has_no_polygons": "The area {name} holds no polygons. Choose a polygon layer.",
+    "area_has_layers": "The area {name} holds several layers ({layers}). Save one on its own.",
+    # Models
+    "unknown_model": "{name} is neither a model file nor one of: {choices}.",
+    "model_corrupt": "The model {name} is damaged. Get a new copy of it. ({detail})",
+    "model_has_no_card": "{name} is not a Coppice model: it has no card. Choose another file.",
+    "model_too_new": "The model {name} was made by a later Coppice. Upgrade to use it.",
+    "model_reaches_outside": "The model {name} refers to other files or to code, so it was not "
+    "loaded. Use a model that is whole in one file.",
+    "model_needs_picture": "The {model} model maps aerial pictures, and {name} is satellite "
+    "reflectance. Choose Auto.",
+    "model_needs_reflectance": "The {model} model maps satellite reflectance, and {name} is a "
+    "picture. Choose Auto, or use the original product.",
+    "mixed_imagery": "{picture} is a picture and {reflectance} is satellite reflectance, which no "
+    "model can compare. Map them separately.",
+    "satellite_picture": "{name} is an 8-bit picture with {resolution} m pixels, as exported from "
+    "satellite imagery. The bundled models would map it wrongly. Use the original product, with "
+    "its near-infrared band, or train a model on such pictures (--model).",
+    "no_cuda": "No CUDA device can run the model. Install onnxruntime-gpu, or choose the CPU.",
+    "needs_training_tier": "OmniCloudMask needs the training tier. Install it, or use the built-in "
+    "cloud test.",
+    "no_cloud_weights": "OmniCloudMask's weights could not be downloaded. Go online once, or use "
+    "the built-in cloud test. ({detail})",
+    # Limits and settings
+    "too_large": "The job has {size} billion pixels, and the limit is {limit} billion. Choose a "
+    "smaller area, or fewer dates.",
+    "too_many_dates": "A job takes at most {limit} dates. Split the series.",
+    "too_many_files": "{name} holds more than {limit} rasters. Choose a folder inside it.",
+    "bad_setting": "The {name} cannot be {value}. Give a number from {least} to a million.",
+    "one_for_each": "{option} has {given} value(s) for {count} image(s). Give one for each.",
+    "usage": "{detail}. See {command} --help.",
+    # Output
+    "results_exist": "{path} already holds results. Choose another folder, or ask to replace them "
+    "(--overwrite).",
+    "cannot_write": "Results cannot be written to {path}. Choose another folder. ({detail})",
+    "disk_full": "The disk that holds {path} is full. Free some space, or choose another folder.",
+    "output_locked": "{name} cannot be replaced, so the earlier result was kept. Close whatever "
+    "has it open, or choose another folder.",
+    # Evaluation
+    "not_a_mask": "{name} holds the value {value}. A mask has 1 for yes, 0 for no and 255 for unknown.",
+    "nothing_to_score": "{prediction} and {reference} have no known pixel in common. Check that "
+    "they overlap.",
+    # Anything else
+    "out_of_memory": "The computer ran out of memory. Close other programs, or use fewer threads.",
     "unexpected": "Coppice stopped on an error that it did not expect: {detail}",
 }
+
+_SECRETS = re.compile(
+    r"""(?<=://)[^/\s]+(?=@)  # a URL's user and password
+    | (?<=\?)[\w.%-]+(=[^\s'"]*)?(?<!\?)  # its query, where signed links keep their key
+    | (?<=password=)('[^']*'|\S+) | (?<=pwd=)\S+""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def redact(text: str) -> str:
+    """Without the credentials that a layer's source may hold."""
+    return _SECRETS.sub("***", text)
 
 
 @dataclass(frozen=True)
 class Message:
     id: str
     args: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        # Libraries quote sources in their errors, so no argument is trusted.
+        self.args.update({key: redact(v) for key, v in self.args.items() if isinstance(v, str)})
 
     def __str__(self) -> str:
         return TEMPLATES[self.id].format(**self.args)

@@ -1,0 +1,1 @@
+"""Any raster or product as named, calibrated bands and a validity mask, on one grid."""

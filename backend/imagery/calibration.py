@@ -1,0 +1,57 @@
+"""The scale and offset that turn stored values into a picture or into reflectance."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array
+
+_WHITES = (1.0, 255.0, 1023.0, 4095.0, 16383.0, 65535.0)
+LANDSAT = 0.0000275, -0.2
+_SENTINEL_OFFSET = -0.1
+
+
+@dataclass(frozen=True)
+class Calibration:
+    scale: float
+    offset: float = 0.0
+    notice: str | None = None  # a message id, where the pixels overruled or stood in for metadata
+
+
+def of_picture(bands: Mapping[str, Array]) -> Calibration:
+    """For more than 8 bits, whose depth a file seldom states."""
+    visible = [bands[role] for role in ("red", "green", "blue") if role in bands]
+    brightest = float(np.quantile(visible or list(bands.values()), 0.995))
+    white = next((white for white in _WHITES if brightest <= 1.02 * white), brightest)
+    return Calibration(
+        1 / (white if brightest > 0.5 * white or brightest <= 0 else brightest / 0.8)
+    )
+
+
+def of_reflectance(bands: Mapping[str, Array], scale: float, offset: float) -> Calibration:
+    """`scale` and `offset` are the file's own. Catalogues get Sentinel-2's offset wrong both ways."""
+    darkest = min(float(np.quantile(values, 0.01)) for values in bands.values())
+    brightest = max(float(np.quantile(values, 0.9)) for values in bands.values())
+    if scale == 1:
+        if 6_500 < darkest < 12_000 < brightest:
+            return Calibration(*LANDSAT, "took_as_landsat")
+        scale = 1 if brightest < 2 else 0.01 if brightest < 100 else 1e-4
+        offset = offset if abs(offset) < 1 else offset * scale
+    if offset and darkest * scale + offset > -0.04:
+        return Calibration(scale, offset)
+    if offset:
+        return Calibration(scale, 0, "ignored_offset")
+    if darkest * scale > 0.092 and not _is_desert(bands, scale):
+        return Calibration(scale, _SENTINEL_OFFSET, "removed_offset")
+    return Calibration(scale)
+
+
+def _is_desert(bands: Mapping[str, Array], scale: float) -> bool:
+    """Sand alone has no dark pixel either, but would be too red to be real without the 0.1."""
+    if not {"blue", "red"} <= set(bands):
+        return False
+    blue, red = (np.median(bands[role]) * scale + _SENTINEL_OFFSET for role in ("blue", "red"))
+    return bool(red > 0.08 and blue < 0.27 * red)

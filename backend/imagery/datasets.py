@@ -1,0 +1,88 @@
+"""Opens rasters, and turns GDAL's failures into refusals."""
+
+from __future__ import annotations
+
+import functools
+import threading
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import PurePath
+from urllib.parse import unquote
+
+import numpy as np
+import rasterio
+from rasterio._err import CPLE_BaseError
+from rasterio.enums import ColorInterp
+from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.io import DatasetReader
+from rasterio.vrt import WarpedVRT
+
+from ..errors import CoppiceError
+from ..messages import redact
+
+GDAL_ERRORS = (RasterioError, CPLE_BaseError)
+_CACHE_BYTES = 256 * 2**20
+
+
+@contextmanager
+def reading() -> Iterator[None]:
+    """Wraps a job. Files close at its end, so the next job sees any that were saved again."""
+    with (
+        warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
+        rasterio.Env(
+            GDAL_CACHEMAX=_CACHE_BYTES,
+            GDAL_HTTP_CONNECTTIMEOUT=20,
+            GDAL_HTTP_LOW_SPEED_TIME=60,
+            GDAL_HTTP_LOW_SPEED_LIMIT=1,
+            CPL_VSIL_CURL_NON_CACHED="/vsicurl/",
+        ),
+    ):
+        try:
+            yield
+        finally:
+            _open.cache_clear()
+
+
+def cache_whole_rows(paths: Iterable[str], rows: float) -> rasterio.Env:
+    """A file in strips is decoded a whole row at a time, so a row of tiles must fit the cache."""
+    needed = 0.0
+    for path in paths:
+        with opened(path) as dataset:
+            if dataset.block_shapes[0][1] >= dataset.width:
+                row = dataset.width * sum(np.dtype(dtype).itemsize for dtype in dataset.dtypes)
+                needed += 1.2 * row * min(rows, dataset.height)
+    return rasterio.Env(GDAL_CACHEMAX=int(np.clip(needed, _CACHE_BYTES, 8 * _CACHE_BYTES)))
+
+
+@contextmanager
+def opened(path: str) -> Iterator[DatasetReader]:
+    """One thread at a time gets each file, so that all share its decoded blocks."""
+    try:
+        dataset, lock = _open(path)
+        with lock:
+            yield dataset
+    except GDAL_ERRORS as error:
+        detail = str(error.__cause__ or error)
+        raise CoppiceError("unreadable", name=file_name(path), detail=detail) from error
+
+
+def file_name(path: str) -> str:
+    if "://" in path:
+        path = unquote(path.partition("?")[0])
+    return PurePath(redact(path)).name
+
+
+@functools.lru_cache(maxsize=128)
+def _open(path: str) -> tuple[DatasetReader, threading.RLock]:
+    dataset = rasterio.open(path)
+    if dataset.colorinterp == (ColorInterp.palette,) and _shows_a_picture(dataset):
+        dataset = rasterio.open(f"vrt://{path}?expand=rgba")
+    if dataset.transform.is_identity and dataset.gcps[1]:
+        dataset = WarpedVRT(dataset, src_crs=dataset.gcps[1])
+    return dataset, threading.RLock()
+
+
+def _shows_a_picture(dataset: DatasetReader) -> bool:
+    """Masks and class maps have palettes too, but of a few colours."""
+    return len(set(dataset.colormap(1).values())) > 32

@@ -1,0 +1,83 @@
+"""The one read path: a window of one date, calibrated and masked."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import shapely
+from affine import Affine
+from rasterio.windows import Window
+
+from ..arrays import Array
+from . import quality
+from .band_names import SPECTRAL
+from .frames import footprint
+from .grid import Grid
+from .resample import read_codes, read_values
+from .scenes import Scene
+from .sheet import Sheet
+
+
+@dataclass(frozen=True)
+class Pixels:
+    bands: dict[str, Array]  # by role, in the scene's units
+    present: Array
+    obscured: Array  # present, but under cloud, shadow or snow
+
+    @property
+    def clear(self) -> Array:
+        return np.asarray(self.present & ~self.obscured)
+
+
+class Reader:
+    """Safe to share between threads."""
+
+    def __init__(
+        self, scene: Scene, grid: Grid, roles: Sequence[str], shift: tuple[float, float] = (0, 0)
+    ) -> None:
+        """`shift` is how far the scene lies right of and below its true place, in grid pixels."""
+        self.scene, self.roles = scene, roles
+        self._grid = replace(grid, transform=grid.transform * Affine.translation(*shift))
+        outlines = [
+            self._grid.to_pixels(footprint(sheet.frame, grid.crs)) for sheet in scene.sheets
+        ]
+        self._sheets = shapely.STRtree(outlines)
+
+    def read(self, window: Window) -> Pixels:
+        shape = window.height, window.width
+        values = np.zeros((len(self.roles), *shape), np.float32)
+        present, obscured = np.zeros(shape, bool), np.zeros(shape, bool)
+        (top, bottom), (left, right) = window.toranges()
+        for index in sorted(self._sheets.query(shapely.box(left, top, right, bottom))):
+            new_values, new_present, new_obscured = self._read_sheet(
+                self.scene.sheets[index], window
+            )
+            better = new_present & (~present | (obscured & ~new_obscured))
+            np.copyto(values, new_values, where=better)
+            np.copyto(obscured, new_obscured, where=better)
+            present |= better
+        return Pixels(dict(zip(self.roles, values)), present, obscured)
+
+    def _read_sheet(self, sheet: Sheet, window: Window) -> tuple[Array, Array, Array]:
+        shape = window.height, window.width
+        values = np.empty((len(self.roles), *shape), np.float32)
+        present, obscured = np.ones(shape, bool), np.zeros(shape, bool)
+        bands = [sheet.bands[role] for role in self.roles]
+        for path in {band.path for band in bands}:
+            slots = [slot for slot, band in enumerate(bands) if band.path == path]
+            indexes = [bands[slot].index for slot in slots]
+            stored, valid = read_values(sheet, path, indexes, self._grid, window)
+            for slot, plane in zip(slots, stored):
+                values[slot] = plane * bands[slot].scale + bands[slot].offset
+            present &= valid
+        for role, band in sheet.bands.items():
+            if role not in SPECTRAL:
+                codes, valid = read_codes(
+                    band.path, band.index, sheet.frame.crs, self._grid, window
+                )
+                absent, hidden = quality.decode(role, codes)
+                present &= ~(absent & valid)
+                obscured |= hidden & valid
+        return values, present, obscured

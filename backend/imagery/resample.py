@@ -1,0 +1,134 @@
+"""Stored values of one file, on a window of the grid."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from rasterio.crs import CRS
+from rasterio.enums import MaskFlags, Resampling
+from rasterio.io import DatasetReader
+from rasterio.windows import Window
+
+from ..arrays import Array
+from . import borders
+from .datasets import opened
+from .frames import placement, reproject, unwrap
+from .grid import Grid
+from .sheet import Sheet
+from .windows import around, overlap, within
+
+_MESH = 9  # exact positions along each side of a window, with the rest interpolated
+
+
+@dataclass(frozen=True)
+class _Cutout:
+    """The part of a file under a window, already averaged down where it is finer than the grid."""
+
+    values: Array
+    unmasked: Array
+    mesh: Array  # [mesh, mesh, 2]: where points spread over the window fall in `values`
+    nodata: float | None
+
+
+def read_values(
+    sheet: Sheet, path: str, indexes: Sequence[int], grid: Grid, window: Window
+) -> tuple[Array, Array]:
+    """The values [bands, rows, columns], and where they are valid."""
+    cutout = _cut(path, indexes, sheet.frame.crs, grid, window, Resampling.average)
+    present = cutout.unmasked & ~borders.find(cutout.values, cutout.nodata, sheet)
+    return _place(cutout, present, window, blend=True)
+
+
+def read_codes(
+    path: str, index: int, crs: CRS | None, grid: Grid, window: Window
+) -> tuple[Array, Array]:
+    """Classes or flags, which are never blended, and where the file reaches."""
+    cutout = _cut(path, [index], crs, grid, window, Resampling.nearest)
+    values, valid = _place(cutout, cutout.unmasked, window, blend=False)
+    return values[0], valid
+
+
+def _cut(
+    path: str,
+    indexes: Sequence[int],
+    crs: CRS | None,
+    grid: Grid,
+    window: Window,
+    method: Resampling,
+) -> _Cutout:
+    with opened(path) as dataset:
+        mesh = _mesh(dataset, crs, grid, window)
+        reach = around(*mesh.min((0, 1)), *mesh.max((0, 1)))
+        source = overlap(reach, Window(0, 0, dataset.width, dataset.height))
+        if source is None:
+            return _Cutout(np.zeros((len(indexes), 1, 1)), np.zeros((1, 1), bool), mesh, None)
+        across, down = np.hypot(*(mesh[0, -1] - mesh[0, 0])), np.hypot(*(mesh[-1, 0] - mesh[0, 0]))
+        ratio = min(across / window.width, down / window.height)
+        shrink = ratio if ratio > 1.15 else 1
+        size = max(round(source.height / shrink), 1), max(round(source.width / shrink), 1)
+        values = dataset.read(indexes, window=source, out_shape=size, resampling=method)
+        unmasked = np.ones(size, bool)
+        if dataset.mask_flag_enums[indexes[0] - 1] == [MaskFlags.per_dataset]:
+            unmasked = dataset.read_masks(indexes[0], window=source, out_shape=size) > 0
+        mesh = (mesh - source.flatten()[:2]) * (size[1] / source.width, size[0] / source.height)
+        return _Cutout(values, unmasked, mesh, dataset.nodata)
+
+
+def _mesh(dataset: DatasetReader, crs: CRS | None, grid: Grid, window: Window) -> Array:
+    pixels = _lattice(window).reshape(-1, 2) + window.flatten()[:2]
+    points = np.column_stack(grid.transform * pixels.T)
+    transform = placement(dataset)
+    if crs != grid.crs:
+        centre = transform * (dataset.width / 2, dataset.height / 2)
+        points = unwrap(reproject(points, grid.crs, crs), crs, centre[0])
+    return np.column_stack(~transform * points.T).reshape(_MESH, _MESH, 2)
+
+
+def _lattice(window: Window) -> Array:
+    return np.dstack(
+        np.meshgrid(*(np.linspace(0, side, _MESH) for side in (window.width, window.height)))
+    )
+
+
+def _place(cutout: _Cutout, present: Array, window: Window, *, blend: bool) -> tuple[Array, Array]:
+    stored = cutout.values if present.all() else np.where(present, cutout.values, 0)
+    origin = np.round(cutout.mesh[0, 0])
+    if present.any() and np.abs(cutout.mesh - origin - _lattice(window)).max() > 0.01:
+        return _warp(stored.astype(np.float32), present, cutout.mesh, window, blend)
+
+    values = np.zeros((len(stored), window.height, window.width), np.float32)
+    valid = np.zeros(values.shape[1:], bool)
+    wanted = Window(*origin.astype(int).tolist(), window.width, window.height)
+    held = Window(0, 0, *present.shape[::-1])
+    if both := overlap(wanted, held):
+        (rows, columns), (held_rows, held_columns) = within(both, wanted), within(both, held)
+        values[:, rows, columns] = stored[:, held_rows, held_columns]
+        valid[rows, columns] = present[held_rows, held_columns]
+    return values, valid
+
+
+def _warp(
+    stored: Array, present: Array, mesh: Array, window: Window, blend: bool
+) -> tuple[Array, Array]:
+    def weights(length: int) -> Array:
+        centres = (np.arange(length) + 0.5) * (_MESH - 1) / length
+        return np.asarray(np.maximum(1 - np.abs(centres[:, None] - np.arange(_MESH)), 0))
+
+    down, across = weights(window.height), weights(window.width).T
+    # The nudge sends a point on the line between two pixels the same way everywhere.
+    x, y = ((down @ mesh[..., axis] @ across - 0.499).astype(np.float32) for axis in (0, 1))
+
+    def remap(plane: Array, method: int) -> Array:
+        return cv2.remap(plane, x, y, method, borderMode=cv2.BORDER_REPLICATE)
+
+    mask = present.astype(np.uint8)
+    valid = cv2.remap(mask, x, y, cv2.INTER_NEAREST) > 0
+    values = np.stack([remap(plane, cv2.INTER_NEAREST) for plane in stored])
+    if blend:
+        # Cubic keeps small gaps sharp, but must not reach into a pixel that holds nothing.
+        inner = remap(cv2.erode(mask, np.ones((5, 5))), cv2.INTER_NEAREST) > 0
+        values = np.where(inner, [remap(plane, cv2.INTER_CUBIC) for plane in stored], values)
+    return values, valid

@@ -1,0 +1,49 @@
+"""Arithmetic on windows of whole pixels."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from rasterio.windows import Window
+
+
+def grown(window: Window, margin: int) -> Window:
+    return Window(
+        window.col_off - margin,
+        window.row_off - margin,
+        window.width + 2 * margin,
+        window.height + 2 * margin,
+    )
+
+
+def around(left: float, top: float, right: float, bottom: float) -> Window:
+    """The smallest window that holds these bounds, rounding errors aside."""
+    column, row = math.floor(left + 1e-4), math.floor(top + 1e-4)
+    return Window(column, row, math.ceil(right - 1e-4) - column, math.ceil(bottom - 1e-4) - row)
+
+
+def overlap(first: Window, second: Window) -> Window | None:
+    column, row = max(first.col_off, second.col_off), max(first.row_off, second.row_off)
+    width = min(first.col_off + first.width, second.col_off + second.width) - column
+    height = min(first.row_off + first.height, second.row_off + second.height) - row
+    return Window(column, row, width, height) if width > 0 and height > 0 else None
+
+
+def within(inner: Window, outer: Window) -> tuple[slice, slice]:
+    """The part of an array of `outer` that `inner` takes up."""
+    row, column = inner.row_off - outer.row_off, inner.col_off - outer.col_off
+    return slice(row, row + inner.height), slice(column, column + inner.width)
+
+
+def spread(width: int, height: int, size: int, count: int) -> list[Window]:
+    """A fixed sample: at most `count` by `count` windows, evenly spaced and none overlapping."""
+
+    def spans(length: int) -> list[tuple[int, int]]:
+        number = min(count, math.ceil(length / size))
+        side = min(size, length // number)
+        return [
+            (int(centre - side / 2), side) for centre in (np.arange(number) + 0.5) * length / number
+        ]
+
+    return [Window(x, y, w, h) for y, h in spans(height) for x, w in spans(width)]

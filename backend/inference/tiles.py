@@ -1,0 +1,50 @@
+"""The one tiler. The card fixes the window and the image anchors the lattice.
+
+A tile's result therefore never depends on the area chosen, or on how the work is shared out.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from rasterio.windows import Window
+
+from ..imagery.windows import grown, overlap
+from ..models.card import STRIDE, Card
+
+
+@dataclass(frozen=True)
+class Tiling:
+    extent: Window
+    core: int
+    margin: int
+
+    @classmethod
+    def of(cls, extent: Window, card: Card) -> Tiling:
+        return cls(extent, card.window - 2 * card.margin, card.margin)
+
+    def tiles(self, window: Window) -> list[Window]:
+        """The tiles that meet `window`, row by row. They cover the extent once."""
+        wanted = overlap(window, self.extent)
+        if wanted is None:
+            return []
+        rows, columns = (
+            range(start // self.core * self.core, stop, self.core)
+            for start, stop in wanted.toranges()
+        )
+        return [
+            Window(
+                x, y, min(self.core, self.extent.width - x), min(self.core, self.extent.height - y)
+            )
+            for y in rows
+            for x in columns
+        ]
+
+    def context(self, tile: Window) -> Window:
+        """What the network sees. Only the tile inside it is kept, so no seam shows."""
+        return padded(grown(tile, self.margin))
+
+
+def padded(window: Window) -> Window:
+    width, height = (side + -side % STRIDE for side in (window.width, window.height))
+    return Window(window.col_off, window.row_off, width, height)

@@ -1,0 +1,42 @@
+"""The inspect job: what each image holds, and which model would map them."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import Any
+
+from .errors import CoppiceError
+from .events import Emit, Progress
+from .imagery.datasets import file_name
+from .imagery.scenes import gather
+from .imagery.sources import open_image
+from .jobs import AUTO, InspectJob
+from .messages import Message, redact
+from .models.catalogue import bundled, choose, named
+
+
+def run_inspect(job: InspectJob, emit: Emit) -> dict[str, Any]:
+    entries: list[dict[str, Any]] = []
+    images = []
+    for image in job.images:
+        emit(Progress(len(entries) / len(job.images), Message("opening")))
+        entry: dict[str, Any] = dict.fromkeys(("date", "bands", "resolution", "problem"))
+        try:
+            images.append(sheets := open_image(image, job.resolution))
+            dates = {sheet.date for sheet in sheets}
+            entry["date"] = dates.pop() if len(dates) == 1 else None
+            entry.update(bands=sheets[0].band_list, resolution=sheets[0].frame.resolution)
+        except CoppiceError as error:
+            entry["problem"] = asdict(error.message)
+        entries.append({"name": redact(image.name or file_name(image.source)), **entry})
+
+    result: dict[str, Any] = dict.fromkeys(("model", "reason", "problem"))
+    try:
+        if job.model != AUTO:
+            result["model"] = asdict(named(job.model).card)
+        if images:
+            model, reason = choose(job.model, gather(images))
+            result.update(model=asdict(model.card), reason=asdict(reason))
+    except CoppiceError as error:
+        result["problem"] = asdict(error.message)
+    return {"images": entries, "models": [asdict(m.card) for m in bundled().values()], **result}

@@ -1,0 +1,62 @@
+"""The bundled models, and the choice behind "auto"."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..errors import CoppiceError
+from ..imagery.scenes import Scene
+from ..jobs import AUTO
+from ..messages import Message
+from .card import PICTURE, Card
+from .file import Model, load_model
+
+_FOLDER = Path(__file__).resolve().parents[2] / "resources" / "models"
+_LEEWAY = 1.25  # on a card's coarsest resolution
+
+
+@functools.cache
+def bundled() -> dict[str, Model]:
+    return {path.stem: load_model(path) for path in sorted(_FOLDER.glob("*.onnx"))}
+
+
+def named(name: str) -> Model:
+    if name in bundled():
+        return bundled()[name]
+    if not Path(name).is_file():
+        raise CoppiceError("unknown_model", name=name, choices=", ".join([AUTO, *bundled()]))
+    return load_model(Path(name))
+
+
+def choose(name: str, scenes: Sequence[Scene]) -> tuple[Model, Message]:
+    """The model, and why. Refuses imagery of a kind on which it would be confidently wrong."""
+    by_units = {sheet.units: sheet for scene in scenes for sheet in scene.sheets}
+    if len(by_units) > 1:
+        raise CoppiceError("mixed_imagery", **{units: s.name for units, s in by_units.items()})
+    coarsest = max(scenes, key=lambda scene: scene.resolution)
+    about = {"name": coarsest.name, "resolution": float(f"{coarsest.resolution:.3g}")}
+
+    if name != AUTO:
+        model, reason = named(name), "chose_as_asked"
+    elif PICTURE in by_units:
+        model, reason = named("aerial"), "chose_aerial"
+        if is_too_coarse(model.card, coarsest.resolution):
+            raise CoppiceError("satellite_picture", **about)
+    else:
+        model, reason = named("satellite"), "chose_satellite"
+
+    card = model.card
+    if card.units not in by_units:
+        raise CoppiceError(f"model_needs_{card.units}", model=card.name, name=coarsest.name)
+    for scene in scenes:
+        if missing := [b for b in card.bands if b not in {*scene.roles, *card.optional_bands}]:
+            raise CoppiceError(
+                "missing_bands", name=scene.name, model=card.name, bands=", ".join(missing)
+            )
+    return model, Message(reason, {**about, "model": card.name})
+
+
+def is_too_coarse(card: Card, resolution: float) -> bool:
+    return resolution > _LEEWAY * card.resolution[1]

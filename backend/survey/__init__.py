@@ -1,0 +1,1 @@
+"""From confidences to masks, patches and hectares."""

@@ -1,0 +1,52 @@
+"""Patches as a table of a GeoPackage."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pyogrio
+import shapely
+
+from ..imagery.grid import Grid
+from ..inference.layers import Layer
+from .patches import Patch
+
+_BATCH = 20_000
+
+
+def write_patches(path: Path, layer: Layer, patches: Iterator[Patch], grid: Grid) -> int:
+    """The table is made even where it has no rows. Returns their number."""
+    written = 0
+    while (batch := list(islice(patches, _BATCH))) or not written:
+        pixels = np.array([patch.pixels for patch in batch], float)
+        texts = {"kind": layer.kind, "date_from": layer.labels[0], "date_to": layer.labels[-1]}
+        columns = {
+            **{name: np.full(len(batch), text, object) for name, text in texts.items()},
+            "hectares": pixels * grid.hectares(1),
+            "confidence": np.round([patch.confidence_sum for patch in batch] / pixels / 100, 3),
+        }
+        outlines = shapely.transform(
+            np.array([patch.outline for patch in batch], object),
+            lambda points: np.column_stack(grid.transform * points.T),
+        )
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # that there is no CRS
+            pyogrio.raw.write(
+                path,
+                shapely.to_wkb(outlines),
+                list(columns.values()),
+                list(columns),
+                layer=layer.name,
+                driver="GPKG",
+                geometry_type="Polygon",
+                crs=grid.crs.to_wkt() if grid.crs else None,
+                append=written > 0,
+                dataset_options={"VERSION": "1.2"},  # QGIS 3.22 warns about later ones
+            )
+        written += len(batch)
+        if len(batch) < _BATCH:
+            break
+    return written

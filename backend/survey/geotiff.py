@@ -1,0 +1,55 @@
+"""A Cloud Optimized GeoTIFF, written window by window."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import rasterio
+import rasterio.shutil
+from affine import Affine
+from rasterio.windows import Window
+
+from ..arrays import UNKNOWN, Array
+from ..imagery.grid import Grid
+from ..imagery.windows import within
+
+
+@contextmanager
+def cloud_optimized(
+    path: Path, grid: Grid, extent: Window
+) -> Iterator[Callable[[Window, Array], None]]:
+    """Yields a function that writes a window of the grid. What it never writes is not assessed."""
+    draft = path.with_suffix(".draft")
+    with rasterio.open(
+        draft,
+        "w",
+        driver="GTiff",
+        width=extent.width,
+        height=extent.height,
+        count=1,
+        dtype="uint8",
+        nodata=UNKNOWN,
+        crs=grid.crs,
+        transform=grid.transform * Affine.translation(extent.col_off, extent.row_off),
+        tiled=True,
+        sparse_ok=True,
+        bigtiff="if_safer",
+    ) as dataset:
+
+        def write(window: Window, values: Array) -> None:
+            dataset.write(values, 1, window=Window.from_slices(*within(window, extent)))
+
+        yield write
+    rasterio.shutil.copy(
+        draft,
+        path,
+        driver="COG",
+        compress="deflate",
+        level=1,
+        resampling="nearest",
+        bigtiff="if_safer",
+        num_threads="all_cpus",
+    )
+    draft.unlink()

@@ -1,0 +1,1 @@
+"""The recipes for the two models that ship with Coppice."""

@@ -1,0 +1,154 @@
+"""The satellite model: its spectra and scenes, its validation suite and its card."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+from numpy.random import Generator
+
+from ...arrays import Array
+from ...models.card import REFLECTANCE, Card
+from ..landscapes import SIZE, Landscape, Spectra, compose, paint
+from ..loop import Recipe
+from ..networks import Siamese, SpectralNetwork
+from ..pairs import Batch
+from .files import read_image, read_label, read_table
+
+CARD = Card(
+    name="satellite",
+    description="Forest in Sentinel-2, Landsat and PlanetScope reflectance.",
+    units=REFLECTANCE,
+    bands=["blue", "green", "red", "nir", "swir1", "swir2"],
+    optional_bands=["swir1", "swir2"],
+    resolution=[3.0, 30.0],
+    window=256,
+    margin=16,
+    min_pixels=3,
+    sees_trees=False,
+    training_data=[
+        "Rondonia points: Sanchez, Picoli, Simoes, Camara et al., INPE (MIT)",
+        "Pantanal points: A. Sanchez (MIT)",
+        "Kenya pixels: pyeo (GPL-3)",
+        "Australia pixels: C. Bradley, with labels by N. Pucino (MIT)",
+        "Dryland plots: Avoin (MIT), after Bastin et al. 2017",
+        "World chips: IBM TerraMind examples (Apache-2.0), model-labelled",
+        "British Columbia composites: PEOPLE-ER (Apache-2.0)",
+        "Laos scene: Copernicus Sentinel data, through Major TOM and rico-hdl (MIT)",
+    ],
+    licence="GPL-3.0-or-later",
+    untested="PlanetScope, mangroves, burnt forest, and dry woodland with an open canopy.",
+)
+
+_BATCH = 16
+
+
+def prepare(data: Path, work: Path) -> tuple[Siamese, Recipe]:
+    spectra, held_out_spectra = _spectra(data / "pixels", False), _spectra(data / "pixels", True)
+    scenes = _scenes(data)
+
+    def draw(random: Generator) -> Batch:
+        landscapes = [
+            _crop(random, scenes) if random.random() < 0.15 else paint(random, spectra)
+            for _ in range(_BATCH)
+        ]
+        return Batch.of([compose(random, landscape, spectra) for landscape in landscapes])
+
+    random = np.random.default_rng(0)
+    composed = [
+        Batch.of(
+            [compose(random, paint(random, held_out_spectra), held_out_spectra) for _ in range(32)]
+        )
+        for _ in range(16)
+    ]
+    suite = {"held-out spectra, composed": composed}
+    recipe = Recipe(draw, suite, steps=8000, learning_rate=6e-3, validate_every=500)
+    return SpectralNetwork(len(CARD.bands)), recipe
+
+
+def _spectra(folder: Path, held_out: bool) -> Spectra:
+    rondonia, pantanal, drylands, australia, kenya = (
+        _Points(folder / f"{name}.csv.gz", held_out)
+        for name in ("rondonia", "pantanal", "drylands", "australia", "kenya")
+    )
+    forest = [
+        rondonia.of("forest"),
+        pantanal.of("forest"),
+        australia.of("tree"),
+        drylands.of("0.85", "0.95"),
+    ]
+    open_land = [
+        rondonia.of("pasture"),
+        pantanal.of("pasture"),
+        pantanal.of("crop"),
+        australia.of("no_tree"),
+        drylands.of("0.0"),
+    ]
+    kenyan_forest = _with_swir(kenya.of("forest", "plantation"), forest)
+    kenyan_open = _with_swir(kenya.of("grassland", "crop", "bare", "built"), open_land)
+    return Spectra(
+        forest=[*forest, *forest[:2], kenyan_forest],
+        open_land=[*open_land, kenyan_open],
+        felled=[rondonia.of("cleared")[:, -2:]],
+    )
+
+
+class _Points:
+    """One table's spectra, on one side of the split by place."""
+
+    def __init__(self, path: Path, held_out: bool) -> None:
+        table = read_table(path)
+        count = len(table["red"])
+        values = np.stack([table[band] for band in CARD.bands if band in table], 1)
+        self._values = values.astype(np.float32).clip(10) / 10_000
+        self._classes = table.get("class", table.get("tree_cover"))
+        self._dates = len(set(table["date"])) if "date" in table else 1
+        if "lon" in table:
+            squares = [np.floor(table[axis].astype(float) * 2) for axis in ("lon", "lat")]
+            places = squares[0] + 2 * squares[1]
+        else:
+            places = np.arange(count) // 50  # with no coordinates, runs of rows stand for places
+        self._here = (places % 5 == 0) == held_out
+
+    def of(self, *classes: str) -> Array:
+        chosen = self._values[self._here & np.isin(self._classes, classes)]
+        return chosen.reshape(-1, self._dates, chosen.shape[1])
+
+
+def _with_swir(spectra: Array, donors: list[Array]) -> Array:
+    """Borrow SWIR from the spectrum that is most alike in the other four bands."""
+    pool = np.concatenate([group[:1000, 0] for group in donors])
+    nearest = [np.square(np.log(pool[:, :4] / point)).sum(1).argmin() for point in spectra[:, 0]]
+    return np.concatenate([spectra, pool[nearest, None, 4:]], 2)
+
+
+def _scenes(data: Path) -> list[Array]:
+    """Real ground with no change, each [dates, rows, columns, bands and the label]."""
+    scenes = []
+    for path in sorted((data / "world_chips/images").iterdir()):
+        image, label = read_image(path) / 10_000, read_label(path)
+        if np.median(image[..., 0]) < 0.3:  # snow is masked before a model sees it
+            scenes.append(np.dstack([image, label])[None])
+    laos = read_image(data / "laos_2020-02-23.tif") / 10_000
+    scenes += 2 * [np.dstack([laos, _plain_cases(laos)])[None]]
+    years = [read_image(data / f"british_columbia/{year}.tif") for year in range(2000, 2004)]
+    # These 30 m composites are stored at 10 m. Their forest is disturbed only after 2003.
+    columbia = np.stack([np.dstack([year, _plain_cases(year)]) for year in years])[:, ::2, ::2]
+    return [*scenes, columbia]
+
+
+def _plain_cases(image: Array) -> Array:
+    """Labels for only those pixels that nobody would dispute."""
+    green, red, nir = image[..., 1], image[..., 2], image[..., 3]
+    ndvi = (nir - red) / (nir + red + 1e-6)
+    return np.select([(ndvi > 0.7) & (green < 0.045), ndvi < 0.3], [1, 0], np.nan)
+
+
+def _crop(random: Generator, scenes: list[Array]) -> Landscape:
+    scene = scenes[random.integers(len(scenes))]
+    top, left = (random.integers(side - SIZE + 1) for side in scene.shape[1:3])
+    dates = scene[random.integers(len(scene), size=2), top : top + SIZE, left : left + SIZE]
+    dates = np.rot90(dates, int(random.integers(4)), (1, 2)).astype(np.float32)
+    images = dates[..., :6]
+    gaps_filled = np.where(np.isnan(images), np.nanmedian(images[:, ::3, ::3], (0, 1, 2)), images)
+    return Landscape(np.ascontiguousarray(gaps_filled), np.ascontiguousarray(dates[0, ..., 6]))

@@ -1,0 +1,78 @@
+"""The same ground through another camera, light and season."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from ..arrays import Array
+from . import shapes
+
+_GREY = np.full((3, 3), 1 / 3)
+
+
+def photograph(random: Generator, picture: Array) -> Array:
+    """`picture` is [rows, columns, red green blue], from 0 to 1."""
+    picture = np.ascontiguousarray(picture)
+    for chance, change in (
+        (0.3, _brown),
+        (0.9, _recolour),
+        (0.35, _shade),
+        (0.9, _expose),
+        (0.6, _focus),
+        (0.3, _add_noise),
+        (0.3, _compress),
+    ):
+        if random.random() < chance:
+            picture = np.clip(change(random, picture), 0, 1, dtype=np.float32)
+    return np.asarray(np.maximum(picture, 1e-3))
+
+
+def _brown(random: Generator, picture: Array) -> Array:
+    """Leaves and grass die back, everywhere or in patches."""
+    greenness = np.maximum(cv2.transform(picture, np.array([[-0.6, 1, -0.4]])), 0)
+    strength = random.uniform(0.6, 1.4) + 0.4 * shapes.field(
+        random, len(picture), random.uniform(6, 50)
+    )
+    towards = np.array([random.uniform(0.2, 1.0), -0.6, random.uniform(0, 0.6)], np.float32)
+    return np.asarray(picture + (greenness * np.maximum(strength, 0))[..., None] * towards)
+
+
+def _recolour(random: Generator, picture: Array) -> Array:
+    hue, _ = cv2.Rodrigues(np.full(3, random.normal(0, 0.35) / np.sqrt(3)))
+    saturation = shapes.log_uniform(random, 0.35, 1.8)
+    balance = np.diag(np.exp(random.normal(0, 0.06, 3)))
+    return cv2.transform(picture, balance @ (_GREY + saturation * (hue - _GREY)))
+
+
+def _shade(random: Generator, picture: Array) -> Array:
+    """The shadow of a hill or a cloud."""
+    slope = shapes.field(random, len(picture), random.uniform(30, 120)) * random.uniform(1, 6)
+    return np.asarray(picture * (1 - random.uniform(0.2, 0.6) * np.clip(slope, 0, 1))[..., None])
+
+
+def _expose(random: Generator, picture: Array) -> Array:
+    # From hazy to crushed shadows. The cap keeps a bright, even field from turning into texture.
+    darkest = min(float(np.quantile(picture[::4, ::4], 0.02)), 0.35)
+    black = random.uniform(0, 1.1) * darkest if random.random() < 0.7 else -random.uniform(0, 0.25)
+    stretched = np.maximum((picture - black) / (1 - black), 1e-4)
+    gamma, gain = shapes.log_uniform(random, 0.7, 1.45), shapes.log_uniform(random, 0.65, 1.4)
+    return np.asarray(gain * stretched**gamma)
+
+
+def _focus(random: Generator, picture: Array) -> Array:
+    blurred = cv2.GaussianBlur(picture, (0, 0), random.uniform(0.5, 1.3))
+    sharpening = -1 if random.random() < 0.4 else random.uniform(0.3, 2)
+    return np.asarray(picture + sharpening * (picture - blurred))
+
+
+def _add_noise(random: Generator, picture: Array) -> Array:
+    grain = shapes.field(random, len(picture), random.uniform(1, 2))
+    return np.asarray(picture + random.uniform(0.004, 0.025) * grain[..., None])
+
+
+def _compress(random: Generator, picture: Array) -> Array:
+    quality = [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(40, 90))]
+    _, jpeg = cv2.imencode(".jpg", (picture * 255).astype(np.uint8), quality)
+    return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR), np.float32) / 255

@@ -1,0 +1,201 @@
+"""Training pairs for reflectance, composed from real spectra in realistic shapes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from ..arrays import Array
+from . import shapes
+from .pairs import Pair
+from .sensors import observe
+
+SIZE = 48
+_RED, _NIR = 2, 3
+
+# Blue, green, red, NIR, SWIR 1 and SWIR 2 of covers that the labelled spectra lack. These are
+# typical values, not measurements, and every use varies them.
+_BARE_CROWNS = np.array([0.033, 0.048, 0.062, 0.17, 0.21, 0.13], np.float32)
+_AUTUMN_CROWNS = np.array([0.028, 0.065, 0.080, 0.30, 0.19, 0.09], np.float32)
+_SLASH = np.array([0.045, 0.065, 0.085, 0.21, 0.24, 0.15], np.float32)
+_CHAR = np.array([0.035, 0.045, 0.055, 0.11, 0.18, 0.16], np.float32)
+_WATER = np.array([0.030, 0.040, 0.028, 0.02, 0.01, 0.007], np.float32)
+
+
+@dataclass(frozen=True)
+class Spectra:
+    """Groups of real spectra, each [points, dates, bands]. Every group is drawn equally often."""
+
+    forest: Sequence[Array]
+    open_land: Sequence[Array]
+    felled: Sequence[Array]
+
+
+@dataclass(frozen=True)
+class Landscape:
+    dates: Array  # [2, rows, columns, bands]
+    forest: Array  # the share of each pixel under trees, or NaN
+
+
+def paint(random: Generator, spectra: Spectra) -> Landscape:
+    """Stands, fields and roads on two dates, between which only seasons and crops change."""
+    plain = random.random() < 0.2  # coarse pixels show no canopy
+    wooded = random.choice([0.1, 0.5, 0.8, 1.0], p=[0.15, 0.35, 0.3, 0.2])
+    leaf_fall = np.where(random.random(2) < 0.13, random.uniform(0.2, 1.3, 2).clip(0, 1), 0)
+    crowns = _vary(random, _BARE_CROWNS if random.random() < 0.7 else _AUTUMN_CROWNS)
+    usual_forest = _forest(random, spectra)
+
+    dates = np.empty((2, SIZE, SIZE, 6), np.float32)
+    forest = np.empty((SIZE, SIZE), np.float32)
+    for layer in range(random.integers(2, 8)):
+        is_forest = random.random() < wooded
+        if is_forest:
+            alike = random.random() < 0.6
+            spectrum = usual_forest * _tint(random, 0.5) if alike else _forest(random, spectra)
+            deciduous = random.uniform(0.7, 1) if layer == 0 or random.random() < 0.7 else 0
+            spectrum = spectrum + (leaf_fall * deciduous)[:, None] * (crowns - spectrum)
+            roughness = 0.01 if plain else random.uniform(0.03, 0.16)
+        else:
+            spectrum, roughness = _open_land(random, spectra), random.uniform(0.005, 0.05)
+        where = _parcel(random, is_forest) if layer else np.ones((SIZE, SIZE), bool)
+        dates[:, where], forest[where] = _texture(random, spectrum, roughness)[:, where], is_forest
+
+    for _ in range(random.integers(3)):
+        road = _shares(shapes.track(random, 3 * SIZE, int(random.integers(1, 7))))
+        dates += road[..., None] * (_ground(random, spectra) * _tint(random, 1) - dates)
+        forest *= 1 - road
+    return Landscape(dates, forest)
+
+
+def compose(random: Generator, landscape: Landscape, spectra: Spectra) -> Pair:
+    """Fell part of the second date's forest, and see both dates through a sensor."""
+    dates, standing = landscape.dates.copy(), landscape.forest
+    felled = np.zeros((SIZE, SIZE), np.float32)
+    for _ in range(random.choice(3, p=[0.3, 0.45, 0.25])):
+        outline, small = _felling(random)
+        share = np.minimum(_shares(outline), np.nan_to_num(standing) - felled).clip(0)
+        if share.any():
+            canopy = np.average(dates[1], (0, 1), np.broadcast_to(share[..., None], dates[1].shape))
+            ground = _texture(random, _cutover(random, spectra, canopy, small)[None], 0.1)[0]
+            dates[1] += share[..., None] * (ground - dates[1])
+            felled += share
+
+    images = observe(random, dates)
+    cover = np.stack([standing, standing - felled])
+    vegetation = np.where(np.isnan(cover), np.nan, cover > 0.5)
+    lost = np.stack([felled > 0.5, np.zeros_like(felled)])
+    # In a scene wider than this square, most of the forest is left standing.
+    wider = random.random() < 0.5 and (cover[1] > 0.5).sum() > 50
+    trees = cover[[1, 1] if wider else [0, 1]] > 0.5
+    forest = np.array([_median(images[order], trees[order[0]]) for order in ([0, 1], [1, 0])])
+    if random.random() < 0.25:
+        missing = shapes.missing_data(random, SIZE)
+        images[:, missing], vegetation[:, missing], lost[:, missing] = 0, np.nan, np.nan
+    return Pair(images, vegetation, lost, forest)
+
+
+def _median(images: Array, where: Array) -> Array:
+    return np.median(images[:, where][:, ::3], 1) if where.any() else np.zeros((2, 6))
+
+
+def _pick(random: Generator, groups: Sequence[Array]) -> Array:
+    """One point on two of its dates."""
+    group = groups[random.integers(len(groups))]
+    return np.array(group[random.integers(len(group)), random.integers(group.shape[1], size=2)])
+
+
+def _tint(random: Generator, amount: float) -> Array:
+    """Factors that move the visible, NIR and SWIR bands each as a group."""
+    groups = np.repeat(random.normal(0, 0.12, 3), (3, 1, 2))
+    return np.exp(amount * (groups + random.normal(0, 0.04, 6))).astype(np.float32)
+
+
+def _vary(random: Generator, spectrum: Array) -> Array:
+    return np.asarray(spectrum * _tint(random, 1) * shapes.log_uniform(random, 0.7, 1.4))
+
+
+def _forest(random: Generator, spectra: Spectra) -> Array:
+    spectrum = _pick(random, spectra.forest)
+    # The samples are mostly evergreen. Conifers are darker, and broadleaves in summer far brighter.
+    lush = spectrum[0, _NIR] > 6 * spectrum[0, _RED]
+    vigour = shapes.log_uniform(random, 0.65, 1.7 if lush else 1.1)
+    vigour = min(vigour, 0.52 / spectrum[:, _NIR].max())
+    spectrum *= vigour ** np.array([0, 0.35, 0, 1, 0.7, 0.6], np.float32)
+    spectrum[1] = spectrum[1] ** 0.6 * spectrum[0] ** 0.4  # part of a real pair's gap is its air
+    return spectrum
+
+
+def _open_land(random: Generator, spectra: Spectra) -> Array:
+    spectrum = _pick(random, spectra.open_land)
+    choice = random.random()
+    if choice < 0.3:  # sown or harvested
+        spectrum[random.integers(2)] = _pick(random, spectra.open_land)[0]
+    elif choice < 0.38:
+        spectrum[:] = _WATER * _tint(random, 3)
+    return np.asarray(spectrum * np.stack([_tint(random, 0.5), _tint(random, 0.5)]))
+
+
+def _ground(random: Generator, spectra: Spectra) -> Array:
+    choice = random.random()
+    if choice < 0.35:
+        return _vary(random, _SLASH if choice < 0.3 else _CHAR)
+    while True:
+        spectrum: Array = _pick(random, spectra.felled if choice < 0.6 else spectra.open_land)[0]
+        if 0.04 < spectrum[_RED] < 0.2:
+            return spectrum
+
+
+def _cutover(random: Generator, spectra: Spectra, canopy: Array, small: bool) -> Array:
+    """Ground among weeds and spared saplings. A small gap lies partly in the shade of its rim."""
+    for _ in range(6):
+        ground = _ground(random, spectra)
+        weeds = random.uniform(0, 0.6) if random.random() < 0.6 else 0
+        shade = random.uniform(0.6, 1) if small else 1
+        spectrum = (ground + weeds * (canopy - ground)) * shade
+        if spectrum[_RED] > 1.25 * canopy[_RED] + 0.008:
+            return np.asarray(spectrum)
+    return _vary(random, 1.7 * _SLASH)
+
+
+def _parcel(random: Generator, is_forest: bool) -> Array:
+    if random.random() < (0.35 if is_forest else 0.7):
+        return shapes.block(random, SIZE, shapes.log_uniform(random, 6, 40))
+    return shapes.blobs(random, SIZE, shapes.log_uniform(random, 4, 24), random.uniform(0.05, 0.45))
+
+
+def _felling(random: Generator) -> tuple[Array, bool]:
+    """An outline at three times the resolution, and whether its gaps are small."""
+    size, choice = 3 * SIZE, random.random()
+    if choice < 0.5:
+        grain = shapes.log_uniform(random, 8, 24)
+        return shapes.blobs(random, size, grain, random.uniform(0.02, 0.15)), True
+    if choice < 0.56:
+        return shapes.track(random, size, int(random.integers(3, 9))), True
+    if choice < 0.75:
+        return shapes.blobs(random, size, random.uniform(25, 80), random.uniform(0.05, 0.4)), False
+    if choice < 0.97:
+        return shapes.block(random, size, shapes.log_uniform(random, 12, 100)), False
+    return np.ones((size, size), bool), False
+
+
+def _shares(outline: Array) -> Array:
+    return cv2.resize(outline.astype(np.float32), (SIZE, SIZE), interpolation=cv2.INTER_AREA)
+
+
+def _texture(random: Generator, spectrum: Array, roughness: float) -> Array:
+    """[dates, rows, columns, bands]: light and shade, and patches that are less green."""
+    count, grain = len(spectrum), random.uniform(1, 2.5)
+    lasting = shapes.field(random, SIZE, grain)
+    passing = np.stack([shapes.field(random, SIZE, grain) for _ in range(count)])
+    light = roughness * (lasting + random.uniform(0.2, 0.7) * passing)
+    thin = (
+        shapes.field(random, SIZE, random.uniform(2, 10))
+        + 0.5 * shapes.field(random, SIZE, 5) * (np.arange(count)[:, None, None])
+    )
+    browning = random.uniform(0, 0.12) * np.array([0.6, 0.5, 1, -0.4, 0.4, 0.7], np.float32)
+    factors = np.exp(light[..., None] + thin[..., None].astype(np.float32) * browning)
+    return np.asarray(spectrum[:, None, None] * factors, np.float32)

@@ -1,0 +1,170 @@
+"""Siamese networks with the two stages of a model file."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+
+import timm
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+_BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
+_BACKBONE_SOURCE = f"timm/{_BACKBONE}@331fb803779522b685cf942e15f914fb6741c1eb"
+
+
+class Siamese(nn.Module, ABC):
+    """Both stages return logits, at the size of the image."""
+
+    @abstractmethod
+    def encode(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        """One date's vegetation, and the features by which it is compared with another."""
+
+    @abstractmethod
+    def compare(
+        self,
+        before: Tensor,
+        after: Tensor,
+        before_forest: Tensor,
+        after_forest: Tensor,
+        alpha: Tensor,
+    ) -> Tensor:
+        """Woody cover that stands in `before` and is gone in `after`."""
+
+
+class PictureNetwork(Siamese):
+    """For red, green and blue, where trees show by their shape and texture.
+
+    The backbone has no global pooling, so a pixel's result depends on its surroundings alone.
+    """
+
+    _WIDTH = 32
+    _FEATURE_STRIDE = 4
+
+    def __init__(self, pretrained: bool = True) -> None:
+        super().__init__()
+        backbone = timm.create_model(
+            _BACKBONE, pretrained=pretrained, pretrained_cfg_overlay={"hf_hub_id": _BACKBONE_SOURCE}
+        )
+        stem, norm, blocks = map(backbone.get_submodule, ("conv_stem", "bn1", "blocks"))
+        fine, middle, coarse, *_ = blocks.children()
+        self.backbone = nn.ModuleList([nn.Sequential(stem, norm, fine), middle, coarse])
+        width = self._WIDTH
+        self.laterals = nn.ModuleList(_conv(channels, width, 1) for channels in (32, 64, 96))
+        self.merges = nn.ModuleList(_conv(width, width, 3) for _ in range(2))
+        self.vegetation = nn.Conv2d(width, 1, 1)
+        self.fuse = _conv(3 * width, width, 1)
+        self.context = nn.Sequential(_conv(width, 24, 3), _conv(24, width, 3))
+        self.change = _AlphaHead(width)
+
+    def encode(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        level = (image - 0.45) / 0.225 * torch.sign(image)
+        levels = []
+        for stage, lateral in zip(self.backbone, self.laterals):
+            level = stage(level)
+            levels.append(lateral(level))
+        features = levels.pop()
+        for merge in self.merges:
+            features = merge(levels.pop() + functional.interpolate(features, scale_factor=2.0))
+        return self._enlarge(self.vegetation(features)), features
+
+    def compare(
+        self,
+        before: Tensor,
+        after: Tensor,
+        before_forest: Tensor,
+        after_forest: Tensor,
+        alpha: Tensor,
+    ) -> Tensor:
+        fused = self.fuse(torch.cat([before, after, (before - after).abs()], 1))
+        return self._enlarge(self.change(fused + self.context(fused), alpha))
+
+    def _enlarge(self, logits: Tensor) -> Tensor:
+        scale = float(self._FEATURE_STRIDE)
+        return functional.interpolate(logits.float(), scale_factor=scale, mode="bilinear")
+
+
+class SpectralNetwork(Siamese):
+    """For reflectance, where a pixel's spectrum says most and a gap may be two pixels wide."""
+
+    def __init__(self, bands: int) -> None:
+        super().__init__()
+        self.bands = bands
+        self.spectrum = nn.Sequential(_conv(bands + 1, 32, 1), _conv(32, 16, 1))
+        self.texture = nn.Sequential(_conv(16, 16, 3), _conv(16, 16, 3), _surroundings(3))
+        self.mix = _conv(32, 16, 1)
+        self.vegetation = nn.Conv2d(16, 1, 1)
+        self.pixel = nn.Conv2d(2 * 16 + 3 * bands, 32, 1)
+        self.scene = nn.Sequential(nn.Conv2d(3 * bands, 32, 1), nn.ReLU(), nn.Conv2d(32, 32, 1))
+        self.fuse = nn.Sequential(nn.BatchNorm2d(32), nn.ReLU(), _conv(32, 32, 1), _conv(32, 16, 1))
+        self.near = _conv(16, 16, 3)
+        self.far = nn.Sequential(_conv(16, 16, 3), _surroundings(5))
+        self.change = _AlphaHead(48)
+
+    def encode(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        has_last_band = torch.sign(image[:, -1:])
+        spectrum = self.spectrum(torch.cat([_log(image), has_last_band], 1))
+        mixed = self.mix(torch.cat([spectrum, self.texture(spectrum)], 1))
+        return self.vegetation(mixed).float(), torch.cat([image, mixed.float()], 1)
+
+    def compare(
+        self,
+        before: Tensor,
+        after: Tensor,
+        before_forest: Tensor,
+        after_forest: Tensor,
+        alpha: Tensor,
+    ) -> Tensor:
+        old, new = before[:, : self.bands], after[:, : self.bands]
+        old_forest, new_forest = before_forest[..., None, None], after_forest[..., None, None]
+        seen = torch.sign(old * new)
+        # Measured from each date's own forest, so that haze and season cancel.
+        old_excess, new_excess = (old - old_forest) * seen, (new - new_forest) * seen
+        excesses = [_squash(old_excess), _squash(new_excess), _squash(new_excess - old_excess)]
+        pixel = self.pixel(
+            torch.cat([before[:, self.bands :], after[:, self.bands :], *excesses], 1)
+        )
+        scene = self.scene(
+            torch.cat([_log(old_forest), _log(new_forest), _squash(new_forest - old_forest)], 1)
+        )
+        fused = self.fuse(pixel + scene)
+        near = self.near(fused)
+        logits: Tensor = self.change(torch.cat([fused, near, self.far(near)], 1), alpha)
+        return logits.float()
+
+
+class _AlphaHead(nn.Module):
+    """A last layer that is told alpha, the weight of a miss against a false alarm."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.hidden = nn.Conv2d(channels, 16, 1)
+        self.steer = nn.Linear(1, 16, bias=False)
+        self.out = nn.Conv2d(16, 1, 1)
+
+    def forward(self, features: Tensor, alpha: Tensor) -> Tensor:
+        steer = self.steer(alpha.log()[:, None])[..., None, None]
+        logits: Tensor = self.out(functional.relu(self.hidden(features) + steer))
+        return logits
+
+
+def _conv(inputs: int, outputs: int, size: int) -> nn.Module:
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, size, padding=size // 2, bias=False),
+        nn.BatchNorm2d(outputs),
+        nn.ReLU(),
+    )
+
+
+def _surroundings(size: int) -> nn.Module:
+    # Not a dilated convolution: torch's bf16 CPU kernel gives those NaN gradients.
+    return nn.AvgPool2d(size, stride=1, padding=size // 2)
+
+
+def _log(reflectance: Tensor) -> Tensor:
+    return (torch.log(reflectance + 0.01) + 2.3) * torch.sign(reflectance)
+
+
+def _squash(difference: Tensor) -> Tensor:
+    """Keeps a change of 0.01 in red apart from noise, without letting cloud swamp the layer."""
+    return 3 * difference / (difference.abs() + 0.06)

@@ -1,0 +1,103 @@
+"""Training pairs composed from labelled aerial pictures."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from ..arrays import Array
+from . import shapes
+from .cameras import photograph
+from .pairs import Pair
+
+
+@dataclass(frozen=True)
+class Place:
+    """One or more dates of the same ground, each [rows, columns, red green blue label]."""
+
+    dates: list[Array]
+    resolution: float
+
+
+def compose(random: Generator, place: Place, donors: Sequence[Place], size: int) -> Pair:
+    """Two looks at `place`, with other ground pasted over part of the second.
+
+    What is pasted may be trees or open ground, over either, so that a seam alone means nothing.
+    """
+    resolution = shapes.log_uniform(random, *((0.4, 0.9) if random.random() < 0.75 else (0.9, 2)))
+    before, after = _looks(random, place, resolution, size)
+    donor = _looks(random, donors[random.integers(len(donors))], resolution, size)[0]
+    if random.random() < 0.3:
+        # A second kind of ground in both dates, as these places are too small to hold two.
+        inset = shapes.block(random, size, size * 0.7)
+        before[inset] = after[inset] = donor[inset]
+        donor = _looks(random, donors[random.integers(len(donors))], resolution, size)[0]
+
+    # Labels of two real dates differ by their noise, and sometimes by real felling.
+    differs = np.abs(before[..., 3] - after[..., 3]) > 0.5
+    doubtful = cv2.morphologyEx(differs.astype(np.uint8), cv2.MORPH_OPEN, np.ones((7, 7))) > 0
+    pasted = _outline(random, before[..., 3] > 0.5)
+    blend = cv2.GaussianBlur(pasted.astype(np.float32), (0, 0), random.uniform(0.4, 1.5))[..., None]
+    after[..., :3] += blend * (donor[..., :3] - after[..., :3])
+    after[pasted, 3] = donor[pasted, 3]
+    cover = np.stack([before[..., 3], after[..., 3]])
+    lost = np.where(pasted, cover * (1 - cover[::-1]), np.where(doubtful, np.nan, 0))
+
+    after = shapes.shifted(after, *random.integers(-2, 3, 2))
+    images = np.stack([photograph(random, date[..., :3]) for date in (before, after)])
+    vegetation = np.stack([before[..., 3], after[..., 3]])
+    if random.random() < 0.25:
+        missing = shapes.missing_data(random, size)
+        images[:, missing], vegetation[:, missing], lost[:, missing] = 0, np.nan, np.nan
+    if random.random() < 0.04:
+        images[..., 2] = 0  # colour-infrared imagery has no blue
+    return Pair(images, vegetation, lost, np.zeros((2, 2, 3)))
+
+
+def unaltered(place: Place) -> Pair:
+    """The first and last dates as they are, for scoring vegetation alone."""
+    dates = np.stack([place.dates[0], place.dates[-1]])
+    side = min(dates.shape[1:3]) // 32 * 32
+    dates = dates[:, :side, :side]
+    unknown = np.full(dates.shape[:3], np.nan)
+    return Pair(np.maximum(dates[..., :3], 1e-3), dates[..., 3], unknown, np.zeros((2, 2, 3)))
+
+
+def _looks(random: Generator, place: Place, resolution: float, size: int) -> list[Array]:
+    """The same square of two dates, at any angle and either way up."""
+    scale = min(place.resolution / resolution, 1.5)
+    rows, columns = place.dates[0].shape[:2]
+    reach = min(size / scale, rows, columns) / 2
+    centre = random.uniform(reach, columns - reach), random.uniform(reach, rows - reach)
+    matrix = cv2.getRotationMatrix2D(centre, random.uniform(0, 360), scale)
+    matrix[:, 2] += size / 2 - np.array(centre)
+    mirror = random.choice([1, -1])
+    looks = []
+    for index in random.integers(len(place.dates), size=2):
+        date = place.dates[index]
+        if scale < 0.6:
+            date = cv2.GaussianBlur(date, (3, 3), 0.4 / scale)
+        look = cv2.warpAffine(date, matrix, (size, size), borderMode=cv2.BORDER_REFLECT)
+        looks.append(np.ascontiguousarray(look[:, ::mirror]))
+    return looks
+
+
+def _outline(random: Generator, trees: Array) -> Array:
+    size, choice = len(trees), random.random()
+    if choice < 0.3:
+        return np.zeros_like(trees)
+    if choice < 0.5:
+        return shapes.block(random, size, shapes.log_uniform(random, 20, size))
+    if choice < 0.55:
+        return np.ones_like(trees)
+    patches = shapes.blobs(
+        random, size, shapes.log_uniform(random, 16, 80), random.uniform(0.1, 0.6)
+    )
+    if choice < 0.7:
+        return patches
+    # Whole crowns go, with their shadows, and the ground between them stays.
+    return np.asarray(patches & (cv2.dilate(trees.astype(np.uint8), np.ones((7, 7))) > 0))

@@ -1,0 +1,67 @@
+"""The long-lived child process: jobs in on stdin, events out on stdout, a line of JSON each."""
+
+from __future__ import annotations
+
+import os
+import queue
+import shutil
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import TextIO
+
+from . import events, jobs
+from .errors import CancelledError
+
+_GRACE_SECONDS = 1.5
+
+
+def serve() -> None:
+    # Libraries print to stdout, and on Windows they stall on a stdin that a thread is reading.
+    requests = os.fdopen(os.dup(0), encoding="utf-8")
+    replies = os.fdopen(os.dup(1), "w", encoding="utf-8", buffering=1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    _Worker(replies).serve(requests)
+
+
+class _Worker:
+    def __init__(self, replies: TextIO) -> None:
+        self._replies = replies
+        self._jobs: queue.SimpleQueue[tuple[str, threading.Event] | None] = queue.SimpleQueue()
+        self._cancel = threading.Event()
+        self._scratch: str | None = None
+
+    def serve(self, requests: Iterable[str]) -> None:
+        from .runner import run  # only now that nothing it loads can reach the pipes
+
+        threading.Thread(target=self._listen, args=(requests,), daemon=True).start()
+        for line, self._cancel in iter(self._jobs.get, None):
+            self._send(run(jobs.from_json(line), self._emit))
+
+    def _listen(self, requests: Iterable[str]) -> None:
+        cancel = threading.Event()
+        for line in requests:
+            if line.strip() == jobs.CANCEL:
+                cancel.set()
+            else:
+                cancel = threading.Event()
+                self._jobs.put((line, cancel))
+        # QGIS has gone. Leave nothing behind, even if the job is stuck in a library.
+        cancel.set()
+        self._jobs.put(None)
+        threading.Event().wait(_GRACE_SECONDS)
+        if self._scratch:
+            shutil.rmtree(self._scratch, ignore_errors=True)
+        os._exit(1)
+
+    def _emit(self, event: events.Event) -> None:
+        if isinstance(event, events.Scratch):
+            self._scratch = event.path
+        if self._cancel.is_set():
+            raise CancelledError
+        self._send(event)
+
+    def _send(self, event: events.Event) -> None:
+        with suppress(OSError):  # a closed pipe; stdin has closed too, and that ends the job
+            self._replies.write(events.to_json(event) + "\n")
