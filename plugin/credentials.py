@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 
+from ..backend import messages
+
+# What QGIS's own sources add to the URLs that the backend knows.
 _SECRETS = (
-    re.compile(r"(://)[^/\s]+(?=@)"),  # user:password@host
-    re.compile(r"((?:://|/vsicurl)[^\s?]*\?)[^\s'\"]+"),  # any part of a query may be a key
     re.compile(r"(\burl=)[^&\s]+"),  # a web layer's address, which QGIS percent-encodes
     re.compile(r"(\|credential:)[^|\s]+"),
     re.compile(
@@ -20,4 +21,4 @@ _SECRETS = (
 def redact(text: str) -> str:
     for secret in _SECRETS:
         text = secret.sub(r"\1***", text)
-    return text
+    return messages.redact(text)

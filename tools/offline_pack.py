@@ -63,8 +63,8 @@ def add_wheels(platform: Platform, python: str, folder: Path) -> None:
     tags = [option for tag in platform.wheel_tags for option in ("--platform", tag)]
     run(
         *("pip", "download", "--quiet", "--no-deps", "--require-hashes", "--only-binary", ":all:"),
-        *("--python-version", python, *tags, "--dest", folder / "wheels"),
-        *("-r", pins.pin_file(pins.UV), "-r", pins.pin_file(pins.MAPPING)),
+        *("--python-version", python, *tags, "--dest", str(folder / "wheels")),
+        *(f"--requirement={pins.pin_file(name)}" for name in (pins.UV, pins.MAPPING)),
     )
 
 

@@ -17,6 +17,8 @@ coppice=true
 processing=true
 [core]
 NewsFeed\\httpsfeedqgisorg\\disabled=true
+[fonts]
+downloadMissingFonts=false
 [plugins]
 automatically-check-for-updates=false
 """

@@ -8,14 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsMapLayer, QgsProject, QgsRasterLayer
-from qgis.PyQt.QtCore import QModelIndex, Qt, pyqtSignal
+from qgis.PyQt.QtCore import QModelIndex, QRect, QSize, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
+    QSizePolicy,
     QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
     QTreeWidget,
     QTreeWidgetItem,
+    QWidget,
 )
 
 from ...backend.jobs import Image
@@ -67,19 +71,36 @@ class Row(QTreeWidgetItem):
             self.setText(column, self.typed[column] or self.detected[column])
 
 
+class CellEditor(QStyledItemDelegate):
+    def createEditor(
+        self, parent: QWidget, option: QStyleOptionViewItem, index: QModelIndex
+    ) -> QWidget | None:
+        return None if index.column() == NAME else super().createEditor(parent, option, index)
+
+    def updateEditorGeometry(
+        self, editor: QWidget, option: QStyleOptionViewItem, index: QModelIndex
+    ) -> None:
+        cell = QRect(option.rect)
+        if index.column() == BANDS:  # a list of bands needs more room than its column has
+            cell.setLeft(cell.right() // 3)
+        editor.setGeometry(cell)
+
+
 class ImageList(QTreeWidget):
     changed = pyqtSignal()
 
     def __init__(self) -> None:
         super().__init__()
         self.setHeaderLabels([tr("Image"), tr("Date"), tr("Bands")])
+        self.setItemDelegate(CellEditor(self))
         self.setRootIsDecorated(False)
-        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setEditTriggers(QAbstractItemView.EditTrigger.AllEditTriggers)
-        self.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.header().setSectionResizeMode(DATE, QHeaderView.ResizeMode.Fixed)
-        self.setColumnWidth(DATE, self.fontMetrics().horizontalAdvance("0000-00-00____"))
-        self.setMinimumHeight(7 * self.fontMetrics().height())
+        self.header().setStretchLastSection(False)
+        self.header().setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
+        for column in (DATE, BANDS):
+            self.setColumnWidth(column, 11 * self.fontMetrics().horizontalAdvance("0"))
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.changed.connect(self.updateGeometry)
         self._updating = False
         self.itemChanged.connect(self._edited)
 
@@ -88,6 +109,13 @@ class ImageList(QTreeWidget):
         project.layersRemoved.connect(self._remove_layers)
         project.cleared.connect(self.clear)
         self._add_layers(list(project.mapLayers().values()))
+
+    def sizeHint(self) -> QSize:
+        """As tall as its rows, within reason, since the tab scrolls as a whole."""
+        row = max(self.sizeHintForRow(0), self.fontMetrics().height())
+        rows = min(max(self.topLevelItemCount(), 4), 10)
+        frame = self.header().sizeHint().height() + 2 * self.frameWidth()
+        return QSize(super().sizeHint().width(), rows * row + frame)
 
     def rows(self) -> list[Row]:
         return [self.topLevelItem(index) for index in range(self.topLevelItemCount())]
@@ -118,12 +146,6 @@ class ImageList(QTreeWidget):
                 self.changed.emit()
                 continue
             self._show(row, said[image])
-
-    def edit(self, index: QModelIndex, *how: Any) -> Any:
-        """Dates and bands are edited on a click; the name never is."""
-        if how and index.column() == NAME:
-            how = (QAbstractItemView.EditTrigger.NoEditTriggers, how[1])  # the tick still works
-        return super().edit(index, *how)
 
     def _show(self, row: Row, inspected: dict[str, Any]) -> None:
         self._updating = True

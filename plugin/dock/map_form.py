@@ -46,7 +46,7 @@ class MapForm(QWidget):
         self.card = Note(self)
         self.output = QgsFileWidget()
         self.output.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
-        self.output.lineEdit().setPlaceholderText(tr("Beside the project, or in Documents"))
+        self.output.lineEdit().setPlaceholderText(tr("Project folder, or Documents"))
         self.output.setToolTip(tr("Each run gets a new folder in this one."))
 
         main = QFormLayout()
@@ -148,7 +148,10 @@ class MapForm(QWidget):
 
 
 def _folded(title: str, layout: QFormLayout) -> QgsCollapsibleGroupBoxBasic:
+    contents = QWidget()  # the box hides this, whatever shows itself inside it meanwhile
+    contents.setLayout(layout)
+    layout.setContentsMargins(0, 0, 0, 0)
     box = QgsCollapsibleGroupBoxBasic(title)
-    box.setLayout(layout)
+    QVBoxLayout(box).addWidget(contents)
     box.setCollapsed(True)
     return box

@@ -26,6 +26,7 @@ from .runner import Runner
 from .totals import Totals
 
 _PAUSE_MILLISECONDS = 200  # a burst of changes asks the backend once
+_WIDTH_IN_DIGITS = 46  # room for a name, a date and bands
 
 
 class MapTab(QWidget):
@@ -81,13 +82,13 @@ class MapTab(QWidget):
         column = QVBoxLayout(page)
         for widget in (self.offer, self.form, self.totals):
             column.addWidget(widget)
-        column.addStretch(1)
+        column.addStretch()
         self.offer.want(self._tier())
         self.totals.hide()
         self._scroll = QgsScrollArea()
         self._scroll.setWidget(page)
         self._scroll.setWidgetResizable(True)
-        self._scroll.setVerticalOnly(True)
+        self._scroll.setMinimumWidth(_WIDTH_IN_DIGITS * self.fontMetrics().horizontalAdvance("0"))
         self._scroll.setFrameShape(QFrame.Shape.NoFrame)
         footer = QVBoxLayout()  # outside the scroll area, so always in sight
         footer.setContentsMargins(column.contentsMargins())
@@ -113,7 +114,7 @@ class MapTab(QWidget):
 
     def _refresh(self) -> None:
         self.offer.want(self._tier())
-        self._advise()
+        self._advise(inspected=False)
         # A closed panel, or an empty project, starts no backend.
         rows = self.form.images.rows()
         if not self.isVisible() or not rows or backend_python() is None:
@@ -136,12 +137,12 @@ class MapTab(QWidget):
             self.form.model.offer(card["name"], card["name"])
         self.form.card.say(describe(result["model"]) if result["model"] else "")
         self.form.reason.say(say(result["reason"]) if result["reason"] else "")
-        self._advise()
+        self._advise(inspected=True)
         problems = [*(image["problem"] for image in result["images"]), result["problem"]]
         if job.images and any(problems):
             self._show_problem(say(next(filter(None, problems))))
 
-    def _advise(self) -> None:
+    def _advise(self, inspected: bool) -> None:
         ticked = self.form.images.ticked()
         advice = []
         if not self.form.images.rows():
@@ -150,7 +151,7 @@ class MapTab(QWidget):
             advice.append(tr("Tick one date for vegetation, or more for clearing and regrowth."))
         if any(row.image() is None for row in ticked):
             advice.append(tr("Web layers and some formats are copied through QGIS: set an area."))
-        if len(ticked) > 1 and not all(row.text(DATE) for row in ticked):
+        if inspected and len(ticked) > 1 and not all(row.text(DATE) for row in ticked):
             advice.append(
                 tr("Without dates, the top image counts as the earliest. Click a date to type it.")
             )

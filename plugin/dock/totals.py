@@ -33,6 +33,7 @@ class Totals(QWidget):
         open_button.clicked.connect(self._open_folder)
         self.table = QTreeWidget()
         self.table.setHeaderLabels([tr("Layer"), tr("Hectares"), tr("Not assessed")])
+        self.table.setIndentation(self.fontMetrics().height() // 2)
         self.table.setRootIsDecorated(False)
         self.table.setUniformRowHeights(True)
         self.table.setItemsExpandable(False)

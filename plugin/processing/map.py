@@ -18,7 +18,6 @@ from qgis.core import (
     QgsProcessingOutputRasterLayer,
     QgsProcessingUtils,
     QgsRasterLayer,
-    QgsReferencedRectangle,
 )
 from qgis.PyQt.QtCore import QThread
 
@@ -100,8 +99,7 @@ class MapAlgorithm(CoppiceAlgorithm):
         with tempfile.TemporaryDirectory(dir=QgsProcessingUtils.tempFolder()) as temporary:
             bounds = None
             if self._area is not None:
-                area = Path(temporary, "area.gpkg")
-                bounds = QgsReferencedRectangle(self._area.write(area, feedback), self._area.crs)
+                area, bounds = self._area.write(Path(temporary), feedback)
                 job = replace(job, area=str(area))
             images = layer_images(
                 self._layers,

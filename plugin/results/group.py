@@ -8,7 +8,10 @@ from typing import Any
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsLayerTreeGroup,
+    QgsLayerTreeLayer,
     QgsMapLayer,
+    QgsMapLayerLegendUtils,
+    QgsPalettedRasterRenderer,
     QgsProject,
     QgsRasterLayer,
     QgsVectorLayer,
@@ -44,9 +47,13 @@ def add_group(project: QgsProject, folder: Path, summary: dict[str, Any]) -> Qgs
     def add(parent: QgsLayerTreeGroup, layer: QgsMapLayer, shown: bool, legend: bool) -> None:
         layer.setCustomProperty(_RESULT, True)
         project.addMapLayer(layer, False)
-        node = parent.addLayer(layer)
+        node = QgsLayerTreeLayer(layer)
         node.setItemVisibilityChecked(shown)
         node.setExpanded(legend)
+        if isinstance(layer.renderer(), QgsPalettedRasterRenderer):
+            classes = len(layer.renderer().classes())  # without the heading, "Band 1 (Gray)"
+            QgsMapLayerLegendUtils.setLegendNodeOrder(node, list(range(1, classes + 1)))
+        parent.addChildNode(node)
 
     for kind, entries in kinds.items():
         for entry in entries:

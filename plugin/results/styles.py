@@ -30,15 +30,19 @@ _NOT_ASSESSED = QColor(150, 150, 150, 170)
 
 def style_mask(layer: QgsRasterLayer, kind: str) -> None:
     colour = QColor(COLOURS[kind])
+    entry = QgsPalettedRasterRenderer.Class
     if kind == "vegetation":
         colour.setAlpha(_VEGETATION_ALPHA)
-    classes = [QgsPalettedRasterRenderer.Class(1, colour, kind_names()[kind])]
-    # Changes are drawn over each other, so their grey would hide the one below.
-    if kind == "vegetation":
-        classes.append(QgsPalettedRasterRenderer.Class(255, _NOT_ASSESSED, tr("Not assessed")))
-    renderer = QgsPalettedRasterRenderer(layer.dataProvider(), 1, classes)
-    if kind == "vegetation":
+        classes = [
+            entry(1, colour, kind_names()[kind]),
+            entry(0, QColor(0, 0, 0, 0), tr("Open ground")),
+            entry(255, _NOT_ASSESSED, tr("Not assessed")),
+        ]
+        renderer = QgsPalettedRasterRenderer(layer.dataProvider(), 1, classes)
         renderer.setNodataColor(_NOT_ASSESSED)
+    else:  # changes are drawn over each other, so their grey would hide the one below
+        classes = [entry(1, colour, kind_names()[kind])]
+        renderer = QgsPalettedRasterRenderer(layer.dataProvider(), 1, classes)
     layer.setRenderer(renderer)
 
 

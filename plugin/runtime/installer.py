@@ -108,7 +108,7 @@ class Installation:
         """With pip, which knows the user's package index, and pass that index on to uv."""
         variables = {**os.environ, **environment.proxy_variables()}  # QGIS's Python needs its own
         for python in filter(None, (qgis_python(), shutil.which("python3"))):
-            pip: list[str | Path] = [python, "-m", "pip", "--disable-pip-version-check"]
+            pip: list[str | Path] = [str(python), "-m", "pip", "--disable-pip-version-check"]
             try:
                 listed = self._call([*pip, "config", "list"], variables, log=False)
             except CommandError:

@@ -1,4 +1,4 @@
-"""The area to map, from a polygon layer or an extent, as valid flat polygons in a GeoPackage."""
+"""The area to map, from a polygon layer or an extent, as valid flat polygons in a file."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from qgis.core import (
     QgsProcessingException,
     QgsProcessingFeatureSource,
     QgsRectangle,
+    QgsReferencedRectangle,
     QgsVectorFileWriter,
     QgsWkbTypes,
 )
@@ -50,15 +51,19 @@ class Area:
         # Extra vertices, because straight sides bend in the imagery's CRS.
         return cls([QgsGeometry.fromRect(extent).densifyByCount(32)], crs)
 
-    def write(self, path: Path, feedback: QgsFeedback) -> QgsRectangle:
-        """Write the GeoPackage, and give the polygons' bounds."""
+    def write(self, folder: Path, feedback: QgsFeedback) -> tuple[Path, QgsReferencedRectangle]:
+        """Write the polygons, and give their file and their bounds."""
+        options = QgsVectorFileWriter.SaveVectorOptions()
+        path = folder / "polygons.gpkg"
+        if not self.crs.isValid():  # which a GeoPackage from GDAL before 3.9 would call degrees
+            options.driverName, path = "FlatGeobuf", path.with_suffix(".fgb")
         writer = QgsVectorFileWriter.create(
             str(path),
             QgsFields(),
             QgsWkbTypes.Type.Polygon,
             self.crs,
             QgsCoordinateTransformContext(),
-            QgsVectorFileWriter.SaveVectorOptions(),
+            options,
         )
         bounds = None
         try:
@@ -82,7 +87,7 @@ class Area:
             raise QgsProcessingException(
                 tr("The area has no polygons. Check the layer's filter and selection.")
             )
-        return bounds
+        return path, QgsReferencedRectangle(bounds, self.crs)
 
 
 def _valid_polygons(geometry: QgsGeometry) -> Iterator[QgsGeometry]:

@@ -21,13 +21,14 @@ from .grid import plan
 from .layers import LayerCopy
 from .render import render
 
-# What the backend says of a file that its GDAL has no driver for.
-_UNKNOWN_FORMAT = "unreadable"
+# GDAL's words for a file that it has no driver for. A damaged file stays the backend's to refuse.
+_NO_DRIVER = "not recognized as"
 
 
 def only_qgis_reads(inspected: dict[str, Any]) -> bool:
     """For a layer that QGIS has open, given what the backend said of its source."""
-    return inspected["problem"] is not None and inspected["problem"]["id"] == _UNKNOWN_FORMAT
+    problem = inspected["problem"]
+    return problem is not None and _NO_DRIVER in problem["args"].get("detail", "")
 
 
 def layer_images(

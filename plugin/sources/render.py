@@ -15,6 +15,8 @@ from qgis.core import (
     QgsRasterBlockFeedback,
     QgsRasterDataProvider,
     QgsRasterFileWriter,
+    QgsRasterIterator,
+    QgsRasterLayer,
     QgsRasterNuller,
     QgsRasterPipe,
     QgsRasterProjector,
@@ -27,6 +29,7 @@ from .grid import Grid
 from .layers import LayerCopy, is_picture
 
 _BLOCK_PIXELS = 1024
+_ALPHA = 4
 
 
 def render(
@@ -41,7 +44,9 @@ def render(
     writer = QgsRasterFileWriter(str(path))
     writer.setMaxTileWidth(_BLOCK_PIXELS)
     writer.setMaxTileHeight(_BLOCK_PIXELS)
-    writer.setCreateOptions(["TILED=YES", "COMPRESS=DEFLATE", "ZLEVEL=1", "BIGTIFF=IF_SAFER"])
+    # QGIS 3.44 renamed this.
+    set_options = getattr(writer, "setCreationOptions", None) or writer.setCreateOptions
+    set_options(["TILED=YES", "COMPRESS=DEFLATE", "ZLEVEL=1", "BIGTIFF=IF_SAFER"])
 
     blocks = QgsRasterBlockFeedback()
     blocks.progressChanged.connect(feedback.setProgress, Qt.ConnectionType.DirectConnection)
@@ -60,6 +65,13 @@ def render(
             tr(
                 "QGIS could not copy {name}. Check that the layer draws, and that the disk has "
                 "room for temporary files."
+            ).format(name=layer.name)
+        )
+    if is_picture(layer.provider) and _is_blank(path, grid, feedback):
+        raise QgsProcessingException(
+            tr(
+                "{name} sent no imagery for this area. Check that it draws when you zoom right in, "
+                "and lower an XYZ layer's maximum zoom if it does not."
             ).format(name=layer.name)
         )
     if blocks.errors():
@@ -88,6 +100,18 @@ def _pipe(layer: LayerCopy, grid: Grid, context: QgsCoordinateTransformContext) 
     projector.setCrs(layer.crs, grid.crs, context)
     pipe.insert(pipe.size(), projector)
     return pipe
+
+
+def _is_blank(path: Path, grid: Grid, feedback: QgsProcessingFeedback) -> bool:
+    """QGIS takes a missing tile for a transparent one, and reports no error."""
+    copy = QgsRasterLayer(str(path))
+    blocks = QgsRasterIterator(copy.dataProvider())
+    blocks.startRasterRead(_ALPHA, grid.width, grid.height, grid.extent)
+    while not feedback.isCanceled():
+        more, _, _, block, _, _ = blocks.readNextRasterPart(_ALPHA)
+        if not more or bytes(block.data()).strip(b"\0"):
+            return not more
+    raise CancelledError
 
 
 def _rgb_bands(provider: QgsRasterDataProvider) -> list[int]:
