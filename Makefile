@@ -2,6 +2,7 @@
 
 PYTHON ?= python3
 DATA ?= ../shared/data
+DIST ?= dist
 # The Python of a QGIS that is already installed, for `make test-system-qgis`.
 QGIS_PYTHON ?= /usr/bin/python3
 
@@ -54,10 +55,10 @@ test-system-qgis: .env/system-qgis/.ready .env/mapping/.ready
 	$(WITH_BACKEND) QT_QPA_PLATFORM=offscreen .env/system-qgis/bin/python -m pytest tests/plugin $(ARGS)
 
 zip:
-	$(PYTHON) tools/plugin_zip.py dist
+	$(PYTHON) tools/plugin_zip.py "$(DIST)"
 
 offline-pack: .env/tools/.ready
-	.env/tools/bin/python tools/offline_pack.py dist $(ARGS)
+	.env/tools/bin/python tools/offline_pack.py "$(DIST)" $(ARGS)
 
 pins: .env/tools/.ready
 	.env/tools/bin/python tools/pin.py $(ARGS)
@@ -98,7 +99,7 @@ benchmark: .env/mapping/.ready
 
 # conda-forge's torch, because the one on the package index brings gigabytes of CUDA on Linux.
 .env/torch/.created: | .env/tools/.ready
-	$(CONDA) .env/torch python=3.12 'torchvision=0.28.0=cpu*' 'pytorch=*=cpu*'
+	$(CONDA) .env/torch python=3.12 'torchvision 0.28.0 cpu*' 'pytorch * cpu*'
 	touch $@
 
 .env/torch/.ready: .env/torch/.created pyproject.toml tools/requirements/training.txt

@@ -48,7 +48,7 @@ class ModelBox(QWidget):
 
 
 def describe(card: dict[str, Any]) -> str:
-    bands = ", ".join(card["bands"])
+    bands = ", ".join(band for band in card["bands"] if band not in card["optional_bands"])
     if card["optional_bands"]:
         optional = ", ".join(card["optional_bands"])
         bands = tr("{bands}; if present, {optional}").format(bands=bands, optional=optional)
@@ -61,4 +61,4 @@ def describe(card: dict[str, Any]) -> str:
         tr("Licence"): card["licence"],
     }
     lines = [f"{label}: {fact}" for label, fact in facts.items() if fact]
-    return "\n".join([f"{card['name']}: {card['description']}", *lines])
+    return "\n\n".join([f"{card['name']}: {card['description']}", *lines])

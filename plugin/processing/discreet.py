@@ -17,9 +17,20 @@ from qgis.core import (
     QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterString,
     QgsProcessingUtils,
+    QgsProject,
 )
 
 from ..credentials import redact
+
+
+def by_id(value: Any) -> Any:
+    """With any project layer whose source holds a secret given by its id."""
+    if isinstance(value, list):
+        return [by_id(item) for item in value]
+    if isinstance(value, str) and redact(value) != value:
+        layers = QgsProject.instance().mapLayers().values()
+        return next((layer.id() for layer in layers if layer.source() == value), value)
+    return value
 
 
 def _stand_in(value: Any, context: QgsProcessingContext) -> Any:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import tempfile
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -21,6 +23,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QThread
 
+from ...backend.errors import CancelledError
 from ...backend.jobs import Image, MapJob
 from ..credentials import redact
 from ..results.group import add_group, save_styles
@@ -33,6 +36,7 @@ from ..sources.images import layer_images
 from ..sources.layers import LayerCopy
 from ..wording import hectares, tr
 from .base import CoppiceAlgorithm, Parameters
+from .discreet import by_id
 from .map_parameters import BANDS_SEPARATOR, DATE_SEPARATOR, declare
 from .relay import Relay
 
@@ -74,6 +78,10 @@ class MapAlgorithm(CoppiceAlgorithm):
                 QgsProcessingOutputNumber(f"{kind.upper()}_HECTARES", area.format(kind=name))
             )
 
+    def preprocessParameters(self, parameters: Parameters) -> Parameters:
+        """QGIS 3.22's batch dialog logs what this returns, as it is."""
+        return {name: by_id(value) for name, value in parameters.items()}
+
     def prepareAlgorithm(
         self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> bool:
@@ -114,7 +122,7 @@ class MapAlgorithm(CoppiceAlgorithm):
                 for image, (date, bands) in zip(images + products, stated)
             )
             job = replace(job, images=stated_images)
-            self._summary = WORKERS.run(job, Relay(feedback), feedback.isCanceled)
+            self._summary = _run(job, feedback)
 
         self._folder = Path(job.out)
         self._load = self.parameterAsBoolean(parameters, "LOAD", context)
@@ -178,7 +186,11 @@ class MapAlgorithm(CoppiceAlgorithm):
             source = self.parameterAsSource(parameters, "AREA", context)
             if source is None:
                 raise QgsProcessingException(tr("QGIS cannot open the area layer."))
-            return Area.from_source(source)
+            area = Area.from_source(source)
+            # With no CRS it is in the imagery's coordinates, which a copy through QGIS changes.
+            if self._layers and not area.crs.isValid():
+                return replace(area, crs=self._layers[0].crs)
+            return area
         if _is_set(parameters, "EXTENT"):
             crs = self.parameterAsExtentCrs(parameters, "EXTENT", context)
             # QGIS draws imagery with no CRS in its own coordinates, whatever the map's CRS.
@@ -233,6 +245,17 @@ class MapAlgorithm(CoppiceAlgorithm):
             threads=optional("THREADS", self.parameterAsInt),
             overwrite=self.parameterAsBoolean(parameters, "OVERWRITE", context),
         )
+
+
+def _run(job: MapJob, feedback: QgsProcessingFeedback) -> dict[str, Any]:
+    is_new = not os.path.exists(job.out)  # noqa: PTH110 (Path's raises if it is forbidden)
+    try:
+        return WORKERS.run(job, Relay(feedback), feedback.isCanceled)
+    except (CancelledError, QgsProcessingException):
+        if is_new:
+            with suppress(OSError):
+                Path(job.out).rmdir()  # a killed backend leaves it, empty
+        raise
 
 
 def _is_set(parameters: Parameters, name: str) -> bool:

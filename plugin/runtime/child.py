@@ -21,7 +21,8 @@ class Child:
         variables: Mapping[str, str],
         merge_stderr: bool = False,
     ) -> None:
-        self.process = subprocess.Popen(  # nosec B603: our own arguments, and no shell
+        # Only Coppice's own commands come here, and no shell reads them.
+        self.process = subprocess.Popen(  # nosec B603
             [str(part) for part in command],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

@@ -37,8 +37,8 @@ def python_in(folder: Path) -> Path:
 
 
 def managed_python(tier: str) -> Path | None:
-    """The installed environment that holds this tier, if there is one."""
-    for candidate in TIERS[TIERS.index(tier) :]:
+    """The fullest installed environment, if it holds this tier."""
+    for candidate in reversed(TIERS[TIERS.index(tier) :]):
         folder = tier_folder(candidate)
         if (folder / READY).exists() and python_in(folder).exists():
             return python_in(folder)

@@ -95,7 +95,7 @@ class Installation:
         else:
             versions = unpack(pack, self.tier, self.downloads, self.feedback)
             source = ["--no-index", "--find-links", self.wheels]
-            self.variables["UV_OFFLINE"] = "true"
+            # Not with uv's offline mode, which refuses even a mirror on the disk.
             self.variables["UV_PYTHON_INSTALL_MIRROR"] = (self.downloads / "python").as_uri()
 
         python = self._build(self._extract_uv(), versions, source)

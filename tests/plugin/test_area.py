@@ -61,6 +61,12 @@ def test_crs(polygons, mapped, crs):
     assert mapped(layer) == pytest.approx(16, rel=0.02)
 
 
+def test_no_crs_over_a_product(polygons, run_map, pair):
+    layer = polygons(f"Polygon{SQUARE}", crs=QgsCoordinateReferenceSystem())
+    summary = run_map(PRODUCTS=pair[0].source(), AREA=layer).summary
+    assert summary["area_hectares"] == pytest.approx(16, rel=0.02)
+
+
 def test_filter_and_selection(polygons, mapped, run_map, pair):
     layer = polygons(f"Polygon{SQUARE}", f"Polygon{SMALL}")
     selected = QgsProcessingFeatureSourceDefinition(layer.id(), True)

@@ -42,7 +42,7 @@ def process(tab, qtbot, add_raster, district, written):
     return worker.child.process
 
 
-def test_cancel_keeps_the_worker(tab, process, finish, written, run_map, pair):
+def test_cancel(tab, process, finish, written, run_map, pair):
     tab.runner.cancel()
     finish()
     assert tab.runner.status.text() == "Cancelled."
@@ -59,11 +59,11 @@ def test_cancel_kills_a_worker_that_does_not_answer(tab, process, finish, writte
     assert written() == []
 
 
-def test_killed_backend(tab, process, finish, written, run_map, pair):
+def test_killed_backend(tab, process, finish, run_map, pair, tmp_path):
     process.kill()
     finish()
     assert "The backend stopped before it had finished" in tab.runner.status.text()
-    assert written() == []
+    assert not any((tmp_path / "results").iterdir())
     assert run_map(IMAGES=pair).summary["layers"]
 
 

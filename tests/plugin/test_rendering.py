@@ -158,6 +158,7 @@ def test_processing_logs_no_credentials(web, project, pair):
         if hasattr(algorithm, "asMap"):
             written += f"{algorithm.asMap(parameters, context)}"
             written += f"{algorithm.asQgisProcessCommand(parameters, context)}"
+        written += f"{algorithm.preprocessParameters(parameters)['IMAGES']}"
         assert KEY not in written
         assert pair[0].source() in written
 

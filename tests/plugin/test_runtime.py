@@ -1,6 +1,9 @@
 import json
+import os
 import sys
+import threading
 import zipfile
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from qgis.core import QgsNetworkAccessManager
@@ -38,17 +41,40 @@ def test_numbers_read_well():
     assert hectares(0.002) != hectares(0)
 
 
-def test_the_backend_gets_the_proxy_but_not_qgis_libraries(monkeypatch):
+class NotFound(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requests.append(self.path)
+        self.send_error(404)
+
+
+@pytest.fixture
+def proxy():
+    """Set in QGIS. It notes each request and passes none on."""
+    with HTTPServer(("127.0.0.1", 0), NotFound) as server:
+        server.requests = []
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        kind, network = QNetworkProxy.ProxyType.HttpProxy, QgsNetworkAccessManager.instance()
+        setting = QNetworkProxy(kind, "127.0.0.1", server.server_port, "me", "a@b")
+        network.setFallbackProxyAndExcludes(setting, [], ["http://localhost/maps"])
+        yield server
+        network.setFallbackProxyAndExcludes(QNetworkProxy(), [], [])
+        server.shutdown()
+
+
+def test_the_installer_asks_the_users_index_through_the_proxy(proxy, run_algorithm, monkeypatch):
+    index = f"http://127.0.0.1:{proxy.server_port}/simple"
+    monkeypatch.setenv("PIP_INDEX_URL", index)
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    monkeypatch.delenv("PIP_EXTRA_INDEX_URL", raising=False)
+    assert "could not be installed" in run_algorithm("coppice:install", {}).error
+    assert proxy.requests == [f"{index}/uv/"]  # only a proxy is asked for a whole URL
+
+
+def test_the_backend_gets_the_proxy_but_not_qgis_libraries(proxy, monkeypatch):
     monkeypatch.setenv("PROJ_DATA", "qgis")
     monkeypatch.setenv("PYTHONHOME", "qgis")
-    network = QgsNetworkAccessManager.instance()
-    proxy = QNetworkProxy(QNetworkProxy.ProxyType.HttpProxy, "127.0.0.1", 3128, "me", "a@b")
-    network.setFallbackProxyAndExcludes(proxy, [], ["http://localhost/maps"])
-    try:
-        variables = environment.child_variables()
-    finally:
-        network.setFallbackProxyAndExcludes(QNetworkProxy(), [], [])
-    assert variables["HTTPS_PROXY"] == "http://me:a%40b@127.0.0.1:3128"
+    variables = environment.child_variables()
+    assert variables["HTTPS_PROXY"] == f"http://me:a%40b@127.0.0.1:{proxy.server_port}"
     assert variables["NO_PROXY"] == "localhost"
     assert not {"PROJ_DATA", "PYTHONHOME"} & set(variables)
 
