@@ -134,7 +134,7 @@ def _images(options: argparse.Namespace) -> tuple[Image, ...]:
             raise CoppiceError("one_for_each", option=option, given=len(values), count=count)
     return tuple(
         Image(source, date=date, bands=order, crs=options.crs, nodata=options.nodata)
-        for source, date, order in zip(options.images, dates, bands)
+        for source, date, order in zip(options.images, dates, bands, strict=True)
     )
 
 

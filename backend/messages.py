@@ -17,7 +17,8 @@ TEMPLATES = {
     "writing": "Writing layers and patches",
     # Notices
     "chose_aerial": "Model: aerial, because the imagery is a picture with {resolution} m pixels.",
-    "chose_satellite": "Model: satellite, because the imagery is reflectance with {resolution} m pixels.",
+    "chose_satellite": "Model: satellite, because the imagery is reflectance with {resolution} m "
+    "pixels.",
     "chose_as_asked": "Model: {model}, as you chose.",
     "took_bands_as": "{name} does not name its bands. From its pixels, they are {bands}.",
     "took_as_landsat": "{name} holds Landsat Collection 2 values, and was scaled as such.",
@@ -52,9 +53,10 @@ TEMPLATES = {
     "no_resolution": "{name} has no georeference. Give its pixel size in metres (--resolution).",
     "no_crs": "{name} has no coordinate system, and its pixel size does not look like metres. Set "
     "its CRS (--crs).",
-    "wrong_crs": "The coordinates of {name} do not fit its CRS. Set the right one (--crs). ({detail})",
-    "partly_georeferenced": "Only one of {first} and {second} has a georeference and a CRS, so they "
-    "cannot be lined up. Give both one.",
+    "wrong_crs": "The coordinates of {name} do not fit its CRS. Set the right one (--crs). "
+    "({detail})",
+    "partly_georeferenced": "Only one of {first} and {second} has a georeference and a CRS, so "
+    "they cannot be lined up. Give both one.",
     "sizes_differ": "{first} and {second} differ in size and have no georeference, so they cannot "
     "be lined up. Georeference them.",
     "no_overlap": "These images do not overlap: {names}. Check their CRS. If they are sheets of "
@@ -99,7 +101,8 @@ TEMPLATES = {
     "output_locked": "{name} cannot be replaced, so the earlier result was kept. Close whatever "
     "has it open, or choose another folder.",
     # Evaluation
-    "not_a_mask": "{name} holds the value {value}. A mask has 1 for yes, 0 for no and 255 for unknown.",
+    "not_a_mask": "{name} holds the value {value}. A mask has 1 for yes, 0 for no and 255 for "
+    "unknown.",
     "nothing_to_score": "{prediction} and {reference} have no known pixel in common. Check that "
     "they overlap.",
     # Anything else

@@ -8,6 +8,7 @@ import shutil
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from typing import TextIO
 
 from . import events, jobs
@@ -29,15 +30,14 @@ class _Worker:
     def __init__(self, replies: TextIO) -> None:
         self._replies = replies
         self._jobs: queue.SimpleQueue[tuple[str, threading.Event] | None] = queue.SimpleQueue()
-        self._cancel = threading.Event()
         self._scratch: str | None = None
 
     def serve(self, requests: Iterable[str]) -> None:
         from .runner import run  # only now that nothing it loads can reach the pipes
 
         threading.Thread(target=self._listen, args=(requests,), daemon=True).start()
-        for line, self._cancel in iter(self._jobs.get, None):
-            self._send(run(jobs.from_json(line), self._emit))
+        for line, cancel in iter(self._jobs.get, None):
+            self._send(run(jobs.from_json(line), partial(self._emit, cancel)))
 
     def _listen(self, requests: Iterable[str]) -> None:
         cancel = threading.Event()
@@ -55,10 +55,10 @@ class _Worker:
             shutil.rmtree(self._scratch, ignore_errors=True)
         os._exit(1)
 
-    def _emit(self, event: events.Event) -> None:
+    def _emit(self, cancel: threading.Event, event: events.Event) -> None:
         if isinstance(event, events.Scratch):
             self._scratch = event.path
-        if self._cancel.is_set():
+        if cancel.is_set():
             raise CancelledError
         self._send(event)
 

@@ -48,7 +48,7 @@ def _reference_grid(predicted: DatasetReader, truth: DatasetReader) -> Grid:
         raise CoppiceError(
             "sizes_differ", first=file_name(predicted.name), second=file_name(truth.name)
         )
-    transform = placement(predicted) * Affine.scale(*stretch)
+    transform = placement(predicted) @ Affine.scale(*stretch)
     return Grid(predicted.crs, transform, truth.width, truth.height, 1)
 
 

@@ -24,7 +24,7 @@ class Confusion:
         return cls(hits, alarms, misses, predicted.size - hits - alarms - misses)
 
     def __add__(self, other: Confusion) -> Confusion:
-        return Confusion(*(a + b for a, b in zip(astuple(self), astuple(other))))
+        return Confusion(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
 
     @property
     def total(self) -> int:

@@ -70,7 +70,7 @@ def read_area(path: str | None, grid: Grid) -> Area:
     try:
         polygons = shapely.transform(
             polygons,
-            lambda points: np.column_stack(~grid.transform * reproject(points, crs, grid.crs).T),
+            lambda points: np.column_stack(~grid.transform @ reproject(points, crs, grid.crs).T),
         )
     except GDAL_ERRORS as error:
         raise CoppiceError("area_off_image", name=name) from error

@@ -22,8 +22,8 @@ SENTINEL_2 = {
     "11": "swir1",
     "12": "swir2",
 }
-LANDSAT_8 = dict(zip("234567", SPECTRAL))
-LANDSAT_5 = dict(zip("123457", SPECTRAL))
+LANDSAT_8 = dict(zip("234567", SPECTRAL, strict=True))
+LANDSAT_5 = dict(zip("123457", SPECTRAL, strict=True))
 
 _WORDS = {
     "blue": "b|blue",
@@ -55,7 +55,9 @@ def role_of_word(name: str) -> str | None:
 def roles_from_names(names: Sequence[str | None], hint: str = "") -> Roles:
     """None for a band that is unused or whose name says nothing. `hint` may name the sensor."""
     roles = [role_of_word(name or "") for name in names]
-    numbers = [None if role else band_number(name or "") for name, role in zip(names, roles)]
+    numbers = [
+        None if role else band_number(name or "") for name, role in zip(names, roles, strict=True)
+    ]
     for number, role in _sensor(names, numbers, hint).items():
         if number in numbers and role not in roles:
             roles[numbers.index(number)] = role
@@ -78,7 +80,7 @@ def typed_roles(text: str, count: int, name: str) -> Roles:
 def _sensor(
     names: Sequence[str | None], numbers: Sequence[str | None], hint: str
 ) -> dict[str, str]:
-    """Whose numbers these are. B4 is red on two sensors, NIR on a third, and may just mean fourth."""
+    """Whose numbers these are. B4 is red on two sensors, NIR on a third, or merely the fourth."""
     present = {number for number in numbers if number}
     words = " ".join(name or "" for name in names).lower()
     if re.search(r"(?<![a-z])L[CO]0?[89](?!\d)", hint, re.I):

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..models.card import PICTURE
+from ..regions import label, rim
 from .sheet import Sheet
 
 _SHORTEST_BORDER = 48  # pixels along the window's edge
@@ -35,13 +36,9 @@ def find(stored: Array, nodata: float | None, sheet: Sheet) -> Array:
 def _at_the_edge(blank: Array) -> Array:
     """Only the regions that run along the edge, since shadows are black and roofs white too."""
     shortest = min(_SHORTEST_BORDER, sum(blank.shape))
-    if _rim(blank).sum() < shortest:
+    if rim(blank).sum() < shortest:
         return np.zeros_like(blank)
-    count, regions = cv2.connectedComponents(blank.astype(np.uint8))
-    is_border = np.bincount(_rim(regions), minlength=count) >= shortest
+    regions, sizes = label(blank)
+    is_border = np.bincount(rim(regions), minlength=len(sizes)) >= shortest
     is_border[0] = False
     return np.asarray(is_border[regions])
-
-
-def _rim(plane: Array) -> Array:
-    return np.concatenate([plane[0], plane[-1], plane[:, 0], plane[:, -1]])

@@ -32,7 +32,11 @@ def of_picture(bands: Mapping[str, Array]) -> Calibration:
 
 
 def of_reflectance(bands: Mapping[str, Array], scale: float, offset: float) -> Calibration:
-    """`scale` and `offset` are the file's own. Catalogues get Sentinel-2's offset wrong both ways."""
+    """`scale` and `offset` are the file's own, and may have Sentinel-2's offset wrong."""
+    # Bands in files of their own run out at different places, each leaving zeros.
+    bands = {
+        role: values[values != 0] if values.any() else values for role, values in bands.items()
+    }
     darkest = min(float(np.quantile(values, 0.01)) for values in bands.values())
     brightest = max(float(np.quantile(values, 0.9)) for values in bands.values())
     if scale == 1:

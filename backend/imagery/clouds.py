@@ -3,26 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from ..arrays import Array
+from .haze import plants
 from .reader import Pixels
 
 ROLES = ("blue", "green", "red", "nir")
-_BUFFER_METRES = 40
+_BUFFER_METRES = 70
 
-# Plants under a clear sky in one scene: a reflectance for each of ROLES, or None where it has none.
-Baseline = Array | None
+# The usual reflectance of a scene's plants in each of ROLES, or None where it has none.
+Baseline = dict[str, float] | None
 Detector = Callable[[Pixels], Array]
 
 
+@dataclass(frozen=True)
+class _Look:
+    bands: dict[str, Array]
+    usual: Baseline
+
+
 def baseline(sample: Sequence[Pixels]) -> Baseline:
-    values = np.array([np.concatenate([p.bands[role][p.clear] for p in sample]) for role in ROLES])
-    plants = values[:, values[3] > 2.5 * np.maximum(values[2], 0.02)]
-    return np.median(plants, 1) if plants.shape[1] > 0.02 * values.shape[1] else None
+    values = plants(sample, ROLES)
+    return None if values is None else dict(zip(ROLES, np.median(values, 1).tolist(), strict=True))
 
 
 def screen(
@@ -32,59 +38,78 @@ def screen(
     extra: Detector | None = None,
 ) -> list[Pixels]:
     """The same dates, with all that hides the ground marked and buffered."""
-    smooth = [_smoothed(pixels) for pixels in dates]
-    hidden = [
-        pixels.obscured
-        | (pixels.present & _wide(_cloud(bands, usual) | _deep_shadow(bands, usual)))
-        for pixels, bands, usual in zip(dates, smooth, baselines)
+    looks = [
+        _Look(_smoothed(pixels), usual) for pixels, usual in zip(dates, baselines, strict=True)
     ]
-    radius = int(np.clip(round(_BUFFER_METRES / resolution), 1, 8))
-    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)
+    hidden = [
+        pixels.obscured | _wide(pixels.present & (_thick(look) | _thin(look) | _deep_shadow(look)))
+        for pixels, look in zip(dates, looks, strict=True)
+    ]
+    radius = int(np.clip(round(_BUFFER_METRES / resolution), 2, 7))
     screened = []
     for index, pixels in enumerate(dates):
         mask = hidden[index] | extra(pixels) if extra else hidden[index]
+        if mask.any():
+            mask = _buffered(mask, radius)
         for other in {index - 1, index + 1} & set(range(len(dates))):
-            darker = _darker(smooth[index], smooth[other], baselines[index], baselines[other])
-            mask = mask | _wide(darker & pixels.present & dates[other].present & ~hidden[other])
-        buffered = cv2.dilate(mask.astype(np.uint8), disc) > 0
-        screened.append(replace(pixels, obscured=buffered & pixels.present))
+            comparable = pixels.present & dates[other].present & ~hidden[other]
+            mask = mask | _grown(_wide(comparable & _shaded(looks[index], looks[other])), 2)
+        screened.append(replace(pixels, obscured=mask & pixels.present))
     return screened
 
 
-def _smoothed(pixels: Pixels) -> Array:
+def _smoothed(pixels: Pixels) -> dict[str, Array]:
     """A moving cloud lies in a different place in each band, so its rim is coloured."""
     present = pixels.present.astype(np.float32)
     weight = cv2.blur(present, (3, 3)) + 1e-6
-    return np.stack([cv2.blur(pixels.bands[role] * present, (3, 3)) / weight for role in ROLES])
+    roles = {*ROLES, "swir1"} & set(pixels.bands)
+    return {role: cv2.blur(pixels.bands[role] * present, (3, 3)) / weight for role in roles}
 
 
-def _cloud(bands: Array, usual: Baseline) -> Array:
+def _thick(look: _Look) -> Array:
     """Cloud and snow are white, where soil is red and haze over water has no NIR."""
-    blue, _, red, nir = bands
-    thick = (blue - 0.5 * red > 0.06) & (blue > 0.92 * red) & (red > 0.075) & (nir > 0.7 * blue)
-    if usual is None:
-        return np.asarray(thick)
-    more_blue, more_green, more_red = bands[:3] - usual[:3, None, None]
-    veiled = (more_blue > 0.025) & (np.maximum(more_green, more_red) < 1.15 * more_blue)
-    return np.asarray(thick | (veiled & (nir > 2 * red)))
+    blue, _, red, nir = (look.bands[role] for role in ROLES)
+    return (blue - 0.5 * red > 0.06) & (blue > 0.92 * red) & (red > 0.075) & (nir > 0.7 * blue)
 
 
-def _deep_shadow(bands: Array, usual: Baseline) -> Array:
-    """Still green, unlike water or burnt ground, but too dark to judge."""
-    _, _, red, nir = bands
-    if usual is None:
-        return np.zeros(red.shape, bool)
+def _thin(look: _Look) -> Array | bool:
+    """A veil over plants adds as much blue as red, and takes no NIR. Felling does neither."""
+    if look.usual is None:
+        return False
+    blue, green, red, nir = (look.bands[role] - look.usual[role] for role in ROLES)
+    grey = (blue > 0.025) & (np.maximum(green, red) < 1.15 * blue)
     return np.asarray(
-        (nir < min(0.1, 0.4 * usual[3])) & (red < usual[2]) & (nir > 2 * red) & (nir > 0.03)
+        grey & (nir > -0.2 * look.usual["nir"]) & (look.bands["nir"] > 2 * look.bands["red"])
     )
 
 
-def _darker(bands: Array, other: Array, usual: Baseline, other_usual: Baseline) -> Array:
-    """Shadow takes NIR and red alike. Felling and leaf fall take NIR, and add red."""
-    haze = 0 if usual is None or other_usual is None else max(other_usual[2] - usual[2], 0)
-    return np.asarray(
-        (bands[3] < 0.6 * other[3]) & (bands[2] + haze < other[2] + 0.003) & (other[3] > 0.1)
-    )
+def _deep_shadow(look: _Look) -> Array | bool:
+    """Still green, unlike water, peat or burnt ground, but too dark to judge."""
+    if look.usual is None:
+        return False
+    red, nir = look.bands["red"], look.bands["nir"]
+    dark = (nir < min(0.1, 0.4 * look.usual["nir"])) & (red < look.usual["red"])
+    return dark & (nir > 2 * red) & (nir > 0.03) & (nir > look.bands.get("swir1", 0))
+
+
+def _shaded(look: _Look, other: _Look) -> Array:
+    """Shadow darkens every band. Felling, fire and leaf fall take NIR, but add red or SWIR."""
+    here, there = look.bands, other.bands
+    haze = max(other.usual["red"] - look.usual["red"], 0) if look.usual and other.usual else 0
+    darker = (here["nir"] < 0.6 * there["nir"]) & (there["nir"] > 0.1)
+    if "swir1" in here:
+        darker &= here["swir1"] < 0.7 * there["swir1"]
+    return darker & (here["red"] + haze < there["red"] + 0.003)
+
+
+def _buffered(mask: Array, radius: int) -> Array:
+    """A cloud has a faint fringe and thin gaps. A speck, or the shade of a forest edge, has not."""
+    return ~_grown(~_grown(_wide(mask), radius + 3), 3) | _grown(mask, 1)
+
+
+def _grown(mask: Array, reach: int) -> Array:
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * reach + 1,) * 2)
+    return np.asarray(cv2.dilate(mask.astype(np.uint8), disc) > 0)
 
 
 def _wide(mask: Array) -> Array:

@@ -36,7 +36,7 @@ def frame_of(dataset: DatasetReader, name: str, crs: str | None, resolution: flo
     try:
         system = CRS.from_user_input(crs) if crs else dataset.crs
         if system and (system.is_geographic or system.is_projected):
-            centre = transform * (dataset.width / 2, dataset.height / 2)
+            centre = transform @ (dataset.width / 2, dataset.height / 2)
             return Frame(system, transform, *size, step * math.sqrt(area_scale(system, *centre)))
     except (CRSError, *GDAL_ERRORS) as error:
         raise CoppiceError("wrong_crs", name=name, detail=str(error)) from error
@@ -79,7 +79,7 @@ def area_scale(crs: CRS, x: float, y: float) -> float:
 def footprint(frame: Frame, crs: CRS | None) -> shapely.Polygon:
     outline = shapely.box(0, 0, frame.width, frame.height)
     pixels = shapely.get_coordinates(outline.segmentize(outline.length / 64))
-    return shapely.Polygon(reproject(np.column_stack(frame.transform * pixels.T), frame.crs, crs))
+    return shapely.Polygon(reproject(np.column_stack(frame.transform @ pixels.T), frame.crs, crs))
 
 
 def metric_crs(frame: Frame, others: list[Frame]) -> CRS | None:
@@ -89,7 +89,7 @@ def metric_crs(frame: Frame, others: list[Frame]) -> CRS | None:
     """
     if frame.crs is None:
         return None
-    centre = frame.transform * (frame.width / 2, frame.height / 2)
+    centre = frame.transform @ (frame.width / 2, frame.height / 2)
     longitude, latitude = reproject(np.array([centre]), frame.crs, WGS84)[0]
     utm = CRS.from_epsg((32601 if latitude >= 0 else 32701) + int((longitude + 180) % 360 // 6))
     equal_area = equal_area_at(frame.crs, *centre)

@@ -71,11 +71,11 @@ def common_grid(scenes: Sequence[Scene], finest: float) -> Grid:
         step = max(float(f"{frame.resolution:.3g}"), finest) / (1 if crs else math.sqrt(unit_area))
         west, _, _, north = footprint(frame, crs).bounds
         lattice = Affine(step, 0, west, 0, -step, north)
-    first_column, first_row = (round(value) for value in ~lattice * (left, top))
-    last_column, last_row = (round(value) for value in ~lattice * (right, bottom))
+    first_column, first_row = (round(value) for value in ~lattice @ (left, top))
+    last_column, last_row = (round(value) for value in ~lattice @ (right, bottom))
     return Grid(
         crs,
-        lattice * Affine.translation(first_column, first_row),
+        lattice @ Affine.translation(first_column, first_row),
         max(last_column - first_column, 1),
         max(last_row - first_row, 1),
         unit_area * abs(lattice.determinant),

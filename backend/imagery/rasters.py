@@ -32,7 +32,8 @@ def describe_file(path: str, image: Image, resolution: float | None) -> Sheet:
             tables = ", ".join(dataset.subdatasets)
             raise CoppiceError("several_rasters", name=file_name(path), rasters=tables)
         bands = [
-            Band(path, *band) for band in zip(dataset.indexes, dataset.scales, dataset.offsets)
+            Band(path, *band)
+            for band in zip(dataset.indexes, dataset.scales, dataset.offsets, strict=True)
         ]
         names = dataset.descriptions
     return describe(path, bands, names, image, resolution)
@@ -69,8 +70,10 @@ def describe(
             notices.append(Message("took_bands_as", {"name": name, "bands": listed}))
     elif roles and tagged[-1] == ALPHA and not roles[-1] and stacks.is_alpha(sample[-1]):
         roles[-1] = ALPHA
-    by_role = {role: band for role, band in zip(roles or (), bands) if role}
-    spectra = {role: values for role, values in zip(roles or (), sample) if role in SPECTRAL}
+    by_role = {role: band for role, band in zip(roles or (), bands, strict=True) if role}
+    spectra = {
+        role: values for role, values in zip(roles or (), sample, strict=True) if role in SPECTRAL
+    }
     if not spectra:
         raise CoppiceError("band_order_unknown", name=name, count=len(bands))
 
@@ -134,7 +137,11 @@ def _sample(first: DatasetReader, bands: Sequence[Band], nodata: float | None) -
         colours = sample[:3]
         blank = (colours == colours[0]).all(0) & np.isin(colours[0], (0, 255, 65535))
         gaps = [value for value in (nodata, first.nodata) if value is not None]
-        usable = ~blank & ~np.isin(colours, np.float32(gaps)).all(0) & np.isfinite(sample).all(0)
+        usable = (
+            ~blank
+            & ~np.isin(colours, np.array(gaps, np.float32)).all(0)
+            & np.isfinite(sample).all(0)
+        )
         if usable.mean() > 0.2:
             break
     return sample[:, usable] if usable.any() else np.nan_to_num(sample)

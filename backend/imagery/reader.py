@@ -39,7 +39,7 @@ class Reader:
     ) -> None:
         """`shift` is how far the scene lies right of and below its true place, in grid pixels."""
         self.scene, self.roles = scene, roles
-        self._grid = replace(grid, transform=grid.transform * Affine.translation(*shift))
+        self._grid = replace(grid, transform=grid.transform @ Affine.translation(*shift))
         outlines = [
             self._grid.to_pixels(footprint(sheet.frame, grid.crs)) for sheet in scene.sheets
         ]
@@ -58,7 +58,7 @@ class Reader:
             np.copyto(values, new_values, where=better)
             np.copyto(obscured, new_obscured, where=better)
             present |= better
-        return Pixels(dict(zip(self.roles, values)), present, obscured)
+        return Pixels(dict(zip(self.roles, values, strict=True)), present, obscured)
 
     def _read_sheet(self, sheet: Sheet, window: Window) -> tuple[Array, Array, Array]:
         shape = window.height, window.width
@@ -69,7 +69,7 @@ class Reader:
             slots = [slot for slot, band in enumerate(bands) if band.path == path]
             indexes = [bands[slot].index for slot in slots]
             stored, valid = read_values(sheet, path, indexes, self._grid, window)
-            for slot, plane in zip(slots, stored):
+            for slot, plane in zip(slots, stored, strict=True):
                 values[slot] = plane * bands[slot].scale + bands[slot].offset
             present &= valid
         for role, band in sheet.bands.items():

@@ -19,7 +19,11 @@ _NEGLIGIBLE = 0.35
 
 def measure_shift(reference: Sequence[Pixels], moving: Sequence[Pixels]) -> Shift | None:
     """Columns and rows, from the same sample windows of both. None where they can't be matched."""
-    shifts = [shift for pair in zip(reference, moving) if (shift := _match(*pair)) is not None]
+    shifts = [
+        shift
+        for pair in zip(reference, moving, strict=True)
+        if (shift := _match(*pair)) is not None
+    ]
     if not shifts:
         return None
     usual = np.median(shifts, 0)

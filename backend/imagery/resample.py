@@ -79,12 +79,12 @@ def _cut(
 
 def _mesh(dataset: DatasetReader, crs: CRS | None, grid: Grid, window: Window) -> Array:
     pixels = _lattice(window).reshape(-1, 2) + window.flatten()[:2]
-    points = np.column_stack(grid.transform * pixels.T)
+    points = np.column_stack(grid.transform @ pixels.T)
     transform = placement(dataset)
     if crs != grid.crs:
-        centre = transform * (dataset.width / 2, dataset.height / 2)
+        centre = transform @ (dataset.width / 2, dataset.height / 2)
         points = unwrap(reproject(points, grid.crs, crs), crs, centre[0])
-    return np.column_stack(~transform * points.T).reshape(_MESH, _MESH, 2)
+    return np.column_stack(~transform @ points.T).reshape(_MESH, _MESH, 2)
 
 
 def _lattice(window: Window) -> Array:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
+from ..arrays import Array
 from ..errors import CoppiceError
 from .dates import years_between
 from .frames import footprint, metric_crs
@@ -86,7 +87,7 @@ def _check_they_line_up(sheets: Sequence[Sheet]) -> None:
             raise CoppiceError("sizes_differ", first=first.name, second=sheet.name)
 
 
-def _most_shared(outline: shapely.Geometry, others: Sequence[shapely.Geometry]) -> float:
+def _most_shared(outline: shapely.Geometry, others: Array) -> float:
     smaller = np.minimum(outline.area, shapely.area(others))
     return float((shapely.area(shapely.intersection(outline, others)) / smaller).max())
 
@@ -97,6 +98,6 @@ def _one_flight(first: Sheet, second: Sheet) -> bool:
     return first.date == second.date
 
 
-def _adjoin(outlines: Sequence[shapely.Geometry]) -> bool:
+def _adjoin(outlines: Array) -> bool:
     slack = shapely.length(outlines).min() / 1000
     return bool(shapely.get_num_geometries(shapely.union_all(shapely.buffer(outlines, slack))) == 1)

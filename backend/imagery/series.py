@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
-import numpy as np
 from rasterio.windows import Window
 
-from ..messages import Message
 from ..models.card import REFLECTANCE
-from . import clouds
+from . import clouds, haze
 from .grid import Grid
 from .reader import Pixels, Reader
 from .registration import Shift, correction, measure_shift
@@ -17,6 +16,14 @@ from .scenes import Scene
 from .windows import spread
 
 _SAMPLE_SIDE, _SAMPLE_COUNT = 128, 3
+
+
+@dataclass(frozen=True)
+class Date:
+    reader: Reader
+    shift: Shift | None  # as measured; None where the date could not be matched with another
+    baseline: clouds.Baseline
+    haze: float
 
 
 class Series:
@@ -35,67 +42,53 @@ class Series:
         self._screens = scenes[0].sheets[0].units == REFLECTANCE and shared >= set(clouds.ROLES)
         roles = sorted(shared & {*wanted, *(clouds.ROLES if self._screens else ())})
         self.grid, self._detector = grid, detector
-        self.notices: list[Message] = []
-        self.shifts: list[Shift | None] = [(0, 0)]
-        self._readers = [Reader(scene, grid, roles) for scene in scenes]
-        self._baselines: list[clouds.Baseline] = []
-        self.sample_windows = self._choose_sample() if self._screens or len(scenes) > 1 else []
+        readers = [Reader(scene, grid, roles) for scene in scenes]
+        needs_sample = self._screens or len(scenes) > 1
+        self.sample_windows = _choose_sample(grid, readers[:2]) if needs_sample else []
 
+        def read_sample(reader: Reader) -> list[Pixels]:
+            sample = []
+            for window in self.sample_windows:
+                on_progress(len(self.dates) / len(scenes))
+                sample.append(reader.read(window))
+            return sample
+
+        self.dates: list[Date] = []
+        # The first clear date is the anchor. The latest serves where too much has changed since.
         references: list[list[Pixels]] = []
-        for index, scene in enumerate(scenes):
-            sample = self._sample(
-                index, lambda done, i=index: on_progress((i + done) / len(scenes))
-            )
-            if index:
-                shift = next(filter(None, (measure_shift(r, sample) for r in references)), None)
-                self.shifts.append(shift)
-                if shift and any(moved := correction(shift)):
-                    self._readers[index] = Reader(scene, grid, roles, moved)
-                    sample = self._sample(
-                        index, lambda done, i=index: on_progress((i + 1) / len(scenes))
-                    )
-                    pixels = round(float(np.hypot(*shift)), 1)
-                    metres = round(pixels * grid.resolution, 1)
-                    self.notices.append(
-                        Message("aligned", {"name": scene.name, "pixels": pixels, "metres": metres})
-                    )
-            # The first clear date is the anchor. The latest serves where too much has changed since.
-            if self.shifts[-1] or not references:
-                references = [*references[:1], sample] if _mostly_clear(sample) else references
-            self._baselines.append(clouds.baseline(sample) if self._screens else None)
-
-    def __len__(self) -> int:
-        return len(self._readers)
+        for reader in readers:
+            sample = read_sample(reader)
+            matches = (measure_shift(reference, sample) for reference in references)
+            shift = next(filter(None, matches), None) if references else (0, 0)
+            if shift and any(correction(shift)):
+                reader = Reader(reader.scene, grid, roles, correction(shift))
+                sample = read_sample(reader)
+            if any(pixels.clear.mean() > 0.3 for pixels in sample):
+                references = [*references[:1], sample]
+            air = (clouds.baseline(sample), haze.measure(sample)) if self._screens else (None, 0)
+            self.dates.append(Date(reader, shift, *air))
 
     def read(self, window: Window) -> list[Pixels]:
-        dates = [reader.read(window) for reader in self._readers]
-        if not self._screens or not any(pixels.present.any() for pixels in dates):
-            return dates
-        return clouds.screen(dates, self._baselines, self.grid.resolution, self._detector)
-
-    def _sample(self, index: int, on_progress: Callable[[float], None]) -> list[Pixels]:
-        sample = []
-        for window in self.sample_windows:
-            on_progress(len(sample) / len(self.sample_windows))
-            sample.append(self._readers[index].read(window))
-        return sample
-
-    def _choose_sample(self) -> list[Window]:
-        """Evenly spread, unless that finds mostly nothing, as beside a swath or a corridor."""
-        size = self.grid.width, self.grid.height
-        windows = spread(*size, _SAMPLE_SIDE, _SAMPLE_COUNT)
-
-        def filled(window: Window) -> bool:
-            probe = Window(
-                window.col_off + window.width // 2, window.row_off + window.height // 2, 1, 1
-            )
-            return all(reader.read(probe).present.all() for reader in self._readers[:2])
-
-        if sum(map(filled, windows)) > len(windows) / 3:
-            return windows
-        found = list(filter(filled, spread(*size, _SAMPLE_SIDE, 4 * _SAMPLE_COUNT)))
-        return found[:: len(found) // _SAMPLE_COUNT**2 + 1] or windows
+        seen = [date.reader.read(window) for date in self.dates]
+        if not self._screens or not any(pixels.present.any() for pixels in seen):
+            return seen
+        baselines = [date.baseline for date in self.dates]
+        seen = clouds.screen(seen, baselines, self.grid.resolution, self._detector)
+        return [
+            haze.remove(pixels, date.haze) for pixels, date in zip(seen, self.dates, strict=True)
+        ]
 
 
-def _mostly_clear(sample: Sequence[Pixels]) -> bool:
-    return any(pixels.clear.mean() > 0.3 for pixels in sample)
+def _choose_sample(grid: Grid, readers: Sequence[Reader]) -> list[Window]:
+    """Evenly spread, unless that finds mostly nothing, as beside a swath or a corridor."""
+
+    def filled(window: Window) -> bool:
+        (top, bottom), (left, right) = window.toranges()
+        centre = Window((left + right) // 2, (top + bottom) // 2, 1, 1)
+        return all(reader.read(centre).present.all() for reader in readers)
+
+    windows = spread(grid.width, grid.height, _SAMPLE_SIDE, _SAMPLE_COUNT)
+    if sum(map(filled, windows)) > len(windows) / 3:
+        return windows
+    found = list(filter(filled, spread(grid.width, grid.height, _SAMPLE_SIDE, 4 * _SAMPLE_COUNT)))
+    return found[:: len(found) // _SAMPLE_COUNT**2 + 1] or windows

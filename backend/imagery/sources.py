@@ -10,7 +10,7 @@ from ..errors import CoppiceError
 from ..jobs import Image
 from ..messages import redact
 from ..models.card import REFLECTANCE
-from .band_names import SPECTRAL, band_number, role_of_word, roles_from_names
+from .band_names import QUALITY, SPECTRAL, band_number, role_of_word, roles_from_names
 from .datasets import opened
 from .dates import typed_date
 from .frames import frame_of
@@ -102,7 +102,11 @@ def _loose_files(folder: Folder, image: Image, resolution: float | None) -> list
         source = str(folder.root / rest)
         roles = roles_from_names(list(paths), source)
         if len(set(roles) & set(SPECTRAL)) >= 3:
-            sheets.append(_band_set(source, dict(zip(roles, paths.values())), unnamed, resolution))
+            sheets.append(
+                _band_set(
+                    source, dict(zip(roles, paths.values(), strict=True)), unnamed, resolution
+                )
+            )
     sheets = sheets or [describe_file(folder.path(file), unnamed, resolution) for file in files]
     return [replace(sheets[0], name=image.name)] if image.name and len(sheets) == 1 else sheets
 
@@ -121,7 +125,7 @@ def _band_in_name(file: str) -> tuple[str | None, str]:
 def _band_set(
     source: str, paths: dict[str | None, str], image: Image, resolution: float | None
 ) -> Sheet:
-    roles = sorted(filter(None, paths), key=lambda role: role != "red")  # red has the finest pixels
+    roles = [role for role in (*SPECTRAL, *QUALITY) if role in paths]
     bands = []
     for role in roles:
         with opened(paths[role]) as dataset:

@@ -40,9 +40,9 @@ def picture_order(sample: Array, tagged: Roles) -> Roles | None:
         roles[3] = ALPHA if is_alpha(sample[3]) else "nir"
     red, green, blue = (sample[roles.index(role)] for role in ("red", "green", "blue"))
     # Plants are crimson in colour-infrared, and nothing is green. Red soil is short of blue.
-    crimson = (red > 1.3 * green) & (blue > 0.9 * green)
+    crimson = (red > 1.5 * green) & (blue > 0.9 * green) & (red > 0.3 * sample.max())
     leafy = (green > 1.06 * red) & (green > 1.06 * blue)
-    return None if crimson.mean() > max(0.1, 10 * leafy.mean()) else roles
+    return None if crimson.mean() > max(0.05, 5 * leafy.mean()) else roles
 
 
 def reflectance_order(sample: Array) -> Roles | None:
@@ -53,7 +53,11 @@ def reflectance_order(sample: Array) -> Roles | None:
         extra = [ALPHA] if len(sample) > 4 and is_alpha(last) else []
     stacks = [stack for stack in _STACKS if len(stack) == len(sample) - len(extra)]
     # Nothing else has as many bands as Sentinel-2, so those need no plants to prove them.
-    fitting = [stack for stack in stacks if len(stack) >= 12 or _fits(dict(zip(stack, sample)))]
+    fitting = [
+        stack
+        for stack in stacks
+        if len(stack) >= 12 or _fits(dict(zip(stack, sample, strict=True)))
+    ]
     return fitting[0] + extra if len(fitting) == 1 else None
 
 

@@ -51,7 +51,7 @@ class Engine:
     def compare(self, before: Encoding, after: Encoding, forest: Array) -> Array:
         """The chance that cover is lost. `forest` is its usual colour [before, after]."""
         if self._compare is None:
-            return np.minimum(before.vegetation, 1 - after.vegetation)
+            return np.asarray(np.minimum(before.vegetation, 1 - after.vegetation))
         inputs = {
             "before": before.features,
             "after": after.features,

@@ -83,14 +83,14 @@ class Predictor:
         """The network's input, in which 0 means no data and nothing else."""
         image = np.zeros((len(self._card.bands), *pixels.present.shape), np.float32)
         clear = pixels.clear
-        for plane, role in zip(image, self._card.bands):
+        for plane, role in zip(image, self._card.bands, strict=True):
             if role in pixels.bands:
                 np.clip(pixels.bands[role], 1e-4, 1, out=plane, where=clear)
         return image
 
     def _usual_forests(self, on_progress: Callable[[float], None]) -> dict[tuple[int, ...], Array]:
         """For each pair of dates, either way round: the first's vegetation, as seen on both."""
-        periods = list(pairwise(range(len(self._series))))
+        periods = list(pairwise(range(len(self._series.dates))))
         nothing = np.empty((2, len(self._card.bands), 0), np.float32)
         found = {pair: [nothing] for period in periods for pair in (period, period[::-1])}
         windows = self._series.sample_windows if periods and self._engine.uses_forest else []

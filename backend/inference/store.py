@@ -22,6 +22,7 @@ class Store:
     ) -> None:
         self.tiling, self._folder, self._predict = tiling, folder, predict
         self._writing = threading.Lock()
+        folder.mkdir()
 
     def fill(self, tile: Window) -> Path:
         path = self._folder / f"{tile.row_off}_{tile.col_off}"

@@ -31,7 +31,7 @@ def write_patches(path: Path, layer: Layer, patches: Iterator[Patch], grid: Grid
         }
         outlines = shapely.transform(
             np.array([patch.outline for patch in batch], object),
-            lambda points: np.column_stack(grid.transform * points.T),
+            lambda points: np.column_stack(grid.transform @ points.T),
         )
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # that there is no CRS
             pyogrio.raw.write(

@@ -32,7 +32,7 @@ def cloud_optimized(
         dtype="uint8",
         nodata=UNKNOWN,
         crs=grid.crs,
-        transform=grid.transform * Affine.translation(extent.col_off, extent.row_off),
+        transform=grid.transform @ Affine.translation(extent.col_off, extent.row_off),
         tiled=True,
         sparse_ok=True,
         bigtiff="if_safer",

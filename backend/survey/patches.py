@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-import cv2
 import numpy as np
 import rasterio.features
 import shapely
@@ -14,6 +13,7 @@ from affine import Affine
 from rasterio.windows import Window
 
 from ..arrays import Array
+from ..regions import label
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,8 @@ class Pieces:
 
 
 def trace(mask: Array, confidence: Array, window: Window) -> Pieces:
-    count, regions, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=4)
+    regions, sizes = label(mask)
+    count = len(sizes)
     patches = []
     if count > 1:
         sums = np.bincount(regions[mask], confidence[mask], count)
@@ -46,7 +47,7 @@ def trace(mask: Array, confidence: Array, window: Window) -> Pieces:
         for region in range(1, count):
             shell, *holes = (shapely.linearrings(ring) for ring in rings[region])
             outline = shapely.polygons(shell, holes or None)
-            patches.append(Patch(outline, int(stats[region, cv2.CC_STAT_AREA]), sums[region]))
+            patches.append(Patch(outline, int(sizes[region]), sums[region]))
     sides = regions[0], regions[-1], regions[:, 0], regions[:, -1]
     return Pieces(window, patches, *(side.copy() for side in sides))
 
@@ -56,7 +57,8 @@ def stitch(windows: Iterable[Pieces]) -> Iterator[Patch]:
     joins = _Joins()
     above: dict[tuple[int, int], Array] = {}
     for _, row in groupby(windows, lambda pieces: pieces.window.row_off):
-        below, beside = {}, {}
+        below: dict[tuple[int, int], Array] = {}
+        beside: dict[int, Array] = {}
         for pieces in row:
             sides = pieces.top, pieces.bottom, pieces.left, pieces.right
             ids = np.zeros(len(pieces.patches) + 1, np.int64)
@@ -92,7 +94,7 @@ class _Joins:
         if side is None:
             return
         touching = (side > 0) & (facing > 0)
-        for pair in set(zip(side[touching].tolist(), facing[touching].tolist())):
+        for pair in set(zip(side[touching].tolist(), facing[touching].tolist(), strict=True)):
             groups = (self._group_of[piece] for piece in pair)
             smaller, larger = sorted(groups, key=lambda group: len(self._groups[group]))
             if smaller != larger:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-import cv2
 import numpy as np
 from rasterio.windows import Window
 
 from ..arrays import Array
 from ..imagery.windows import grown, within
+from ..regions import label, rim
 
 
 def sieve(
@@ -22,15 +22,12 @@ def sieve(
     halo = 0
     while True:
         wide = grown(window, halo)
-        _, regions, stats, _ = cv2.connectedComponentsWithStats(
-            read_mask(wide).view(np.uint8), connectivity=4
-        )
+        regions, sizes = label(read_mask(wide))
         here = regions[within(window, wide)]
-        small = stats[:, cv2.CC_STAT_AREA] < min_pixels
+        small = sizes < min_pixels
         small[0] = False
-        rim = np.concatenate([regions[0], regions[-1], regions[:, 0], regions[:, -1]])
         undecided = np.zeros_like(small)
-        undecided[rim] = small[rim]
+        undecided[rim(regions)] = small[rim(regions)]
         if not (undecided.any() and (undecided[here] & inside).any()):
             small[0] = True
             return np.asarray(~small[here] & inside)

@@ -19,7 +19,9 @@ def photograph(random: Generator, picture: Array) -> Array:
         (0.3, _brown),
         (0.9, _recolour),
         (0.35, _shade),
-        (0.9, _expose),
+        (0.35, _stretch),
+        (0.8, _expose),
+        (0.4, _cast),
         (0.6, _focus),
         (0.3, _add_noise),
         (0.3, _compress),
@@ -27,6 +29,19 @@ def photograph(random: Generator, picture: Array) -> Array:
         if random.random() < chance:
             picture = np.clip(change(random, picture), 0, 1, dtype=np.float32)
     return np.asarray(np.maximum(picture, 1e-3))
+
+
+def restyle(random: Generator, picture: Array) -> Array:
+    """Looks that training never shows, to validate on cameras that a model has not met."""
+    bands = cv2.split((picture * 255).astype(np.uint8))
+    local = cv2.createCLAHE(4, (2, 2))
+    styles = [
+        [cv2.addWeighted(band, 0.3, cv2.equalizeHist(band), 0.7, 0) for band in bands],
+        [local.apply(band) for band in bands],
+        [bands[2], bands[1], bands[0]],
+        [bands[1] // 2] * 3,
+    ]
+    return np.asarray(np.dstack(shapes.one_of(random, styles)).clip(1) / 255)
 
 
 def _brown(random: Generator, picture: Array) -> Array:
@@ -61,9 +76,22 @@ def _expose(random: Generator, picture: Array) -> Array:
     return np.asarray(gain * stretched**gamma)
 
 
+def _stretch(random: Generator, picture: Array) -> Array:
+    """Each band spread over the whole range, as viewers and vendors do."""
+    low, high = np.quantile(picture[::4, ::4], (0.02, 0.98), axis=(0, 1)).astype(np.float32)
+    stretched = (picture - low) / np.maximum(high - low, random.uniform(0.2, 0.6))
+    return np.asarray(picture + random.uniform(0.5, 1) * (stretched + 0.3 * low - picture))
+
+
+def _cast(random: Generator, picture: Array) -> Array:
+    """A poor white balance, or too much or too little haze taken out of one band."""
+    gain, offset = np.exp(random.normal(0, 0.14, 3)), random.normal(0, 0.06, 3) * (1, 0.6, 1.6)
+    return cv2.transform(picture, np.column_stack([np.diag(gain), offset]))
+
+
 def _focus(random: Generator, picture: Array) -> Array:
     blurred = cv2.GaussianBlur(picture, (0, 0), random.uniform(0.5, 1.3))
-    sharpening = -1 if random.random() < 0.4 else random.uniform(0.3, 2)
+    sharpening = -1 if random.random() < 0.4 else random.uniform(0.3, 2.5)
     return np.asarray(picture + sharpening * (picture - blurred))
 
 

@@ -16,6 +16,7 @@ from .sensors import observe
 
 SIZE = 48
 _RED, _NIR = 2, 3
+_VIGOUR = np.array([0, 0.25, 0, 1, 0.6, 0.5], np.float32)  # how each band follows NIR
 
 # Blue, green, red, NIR, SWIR 1 and SWIR 2 of covers that the labelled spectra lack. These are
 # typical values, not measurements, and every use varies them.
@@ -32,7 +33,7 @@ class Spectra:
 
     forest: Sequence[Array]
     open_land: Sequence[Array]
-    felled: Sequence[Array]
+    felled: Array  # [points, standing and felled, bands]
 
 
 @dataclass(frozen=True)
@@ -45,14 +46,14 @@ def paint(random: Generator, spectra: Spectra) -> Landscape:
     """Stands, fields and roads on two dates, between which only seasons and crops change."""
     plain = random.random() < 0.2  # coarse pixels show no canopy
     wooded = random.choice([0.1, 0.5, 0.8, 1.0], p=[0.15, 0.35, 0.3, 0.2])
-    leaf_fall = np.where(random.random(2) < 0.13, random.uniform(0.2, 1.3, 2).clip(0, 1), 0)
-    crowns = _vary(random, _BARE_CROWNS if random.random() < 0.7 else _AUTUMN_CROWNS)
+    leaf_fall = np.where(random.random(2) < 0.15, random.uniform(0.2, 1.3, 2).clip(0, 1), 0)
+    crowns = _vary(random, _BARE_CROWNS if random.random() < 0.6 else _AUTUMN_CROWNS)
     usual_forest = _forest(random, spectra)
 
     dates = np.empty((2, SIZE, SIZE, 6), np.float32)
     forest = np.empty((SIZE, SIZE), np.float32)
     for layer in range(random.integers(2, 8)):
-        is_forest = random.random() < wooded
+        is_forest = bool(random.random() < wooded)
         if is_forest:
             alike = random.random() < 0.6
             spectrum = usual_forest * _tint(random, 0.5) if alike else _forest(random, spectra)
@@ -63,6 +64,11 @@ def paint(random: Generator, spectra: Spectra) -> Landscape:
             spectrum, roughness = _open_land(random, spectra), random.uniform(0.005, 0.05)
         where = _parcel(random, is_forest) if layer else np.ones((SIZE, SIZE), bool)
         dates[:, where], forest[where] = _texture(random, spectrum, roughness)[:, where], is_forest
+
+    for date, fallen in zip(dates, leaf_fall, strict=True):
+        # Without leaves, what lies under the crowns shows through.
+        floor = fallen * random.uniform(0, 0.3) * shapes.field(random, SIZE, random.uniform(2, 6))
+        date *= np.exp(floor * forest)[..., None]
 
     for _ in range(random.integers(3)):
         road = _shares(shapes.track(random, 3 * SIZE, int(random.integers(1, 7))))
@@ -91,20 +97,46 @@ def compose(random: Generator, landscape: Landscape, spectra: Spectra) -> Pair:
     # In a scene wider than this square, most of the forest is left standing.
     wider = random.random() < 0.5 and (cover[1] > 0.5).sum() > 50
     trees = cover[[1, 1] if wider else [0, 1]] > 0.5
-    forest = np.array([_median(images[order], trees[order[0]]) for order in ([0, 1], [1, 0])])
+    forest = _usual_forest(images, trees)
     if random.random() < 0.25:
         missing = shapes.missing_data(random, SIZE)
         images[:, missing], vegetation[:, missing], lost[:, missing] = 0, np.nan, np.nan
     return Pair(images, vegetation, lost, forest)
 
 
-def _median(images: Array, where: Array) -> Array:
-    return np.median(images[:, where][:, ::3], 1) if where.any() else np.zeros((2, 6))
+def patchwork(random: Generator, spectra: Spectra) -> Pair:
+    """Small fields, each a real point on two real dates, with the air that it really had."""
+    count, wooded = int(random.choice([3, 4, 6])), random.uniform(0.2, 0.7)
+    kinds = random.choice(3, count * count, p=[wooded, 0.75 - wooded, 0.25])
+    points = [
+        _pick(random, (spectra.forest, spectra.open_land)[kind])
+        if kind < 2
+        else spectra.felled[random.integers(len(spectra.felled))]
+        for kind in kinds
+    ]
+
+    def painted(values: Array) -> Array:
+        squares = values.reshape(2, count, count, *values.shape[2:])
+        return squares.repeat(SIZE // count, 1).repeat(SIZE // count, 2)
+
+    images = painted(np.stack(points, 1))
+    images[..., 4:] *= random.random() < 0.6
+    trees = painted(np.array([kinds != 1, kinds == 0]))
+    forest = _usual_forest(images, trees)
+    return Pair(images, trees, trees & ~trees[::-1], forest)
+
+
+def _usual_forest(images: Array, trees: Array) -> Array:
+    medians = np.zeros((2, 2, 6))
+    for date, where in enumerate(trees):
+        if where.any():
+            medians[date] = np.median(images[[date, 1 - date]][:, where][:, ::3], 1)
+    return medians
 
 
 def _pick(random: Generator, groups: Sequence[Array]) -> Array:
     """One point on two of its dates."""
-    group = groups[random.integers(len(groups))]
+    group = shapes.one_of(random, groups)
     return np.array(group[random.integers(len(group)), random.integers(group.shape[1], size=2)])
 
 
@@ -124,7 +156,7 @@ def _forest(random: Generator, spectra: Spectra) -> Array:
     lush = spectrum[0, _NIR] > 6 * spectrum[0, _RED]
     vigour = shapes.log_uniform(random, 0.65, 1.7 if lush else 1.1)
     vigour = min(vigour, 0.52 / spectrum[:, _NIR].max())
-    spectrum *= vigour ** np.array([0, 0.35, 0, 1, 0.7, 0.6], np.float32)
+    spectrum *= vigour**_VIGOUR
     spectrum[1] = spectrum[1] ** 0.6 * spectrum[0] ** 0.4  # part of a real pair's gap is its air
     return spectrum
 
@@ -136,16 +168,20 @@ def _open_land(random: Generator, spectra: Spectra) -> Array:
         spectrum[random.integers(2)] = _pick(random, spectra.open_land)[0]
     elif choice < 0.38:
         spectrum[:] = _WATER * _tint(random, 3)
+    for date in spectrum:
+        if date[_NIR] > 4 * date[_RED] and date[1] > 0.055:  # a meadow in June outshines these
+            date *= shapes.log_uniform(random, 1, max(0.55 / date[_NIR], 1)) ** _VIGOUR
     return np.asarray(spectrum * np.stack([_tint(random, 0.5), _tint(random, 0.5)]))
 
 
 def _ground(random: Generator, spectra: Spectra) -> Array:
     choice = random.random()
     if choice < 0.35:
-        return _vary(random, _SLASH if choice < 0.3 else _CHAR)
+        return _vary(random, _SLASH if choice < 0.25 else _CHAR)
     while True:
-        spectrum: Array = _pick(random, spectra.felled if choice < 0.6 else spectra.open_land)[0]
-        if 0.04 < spectrum[_RED] < 0.2:
+        groups = [spectra.felled[:, 1:]] if choice < 0.6 else spectra.open_land
+        spectrum: Array = _pick(random, groups)[0]
+        if 0.035 < spectrum[_RED] < 0.2:
             return spectrum
 
 

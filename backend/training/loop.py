@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -38,7 +39,7 @@ def train(
     """Leave `network` at its best validation step. Resumes from `checkpoint` where it exists."""
     network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = _optimiser(network, recipe)
-    state = {"step": 0, "best_scores": {"none": -1.0}, "best": network.state_dict()}
+    state: dict[str, Any] = {"step": 0, "best_scores": {"none": -1.0}, "best": network.state_dict()}
     if checkpoint.exists():
         state = torch.load(checkpoint, weights_only=True)
         network.load_state_dict(state["latest"])
@@ -48,6 +49,7 @@ def train(
     while step < recipe.steps:
         _set_learning_rate(optimiser, step / recipe.steps)
         # Seeded by step, so that a resumed run draws what an unbroken one would.
+        _set_mode(network, step / recipe.steps)
         _learn(network, optimiser, recipe, np.random.default_rng([recipe.seed, step]))
         step += 1
         if step % recipe.validate_every and step < recipe.steps:
@@ -93,7 +95,6 @@ def validate(network: Siamese, sets: Mapping[str, Sequence[Batch]]) -> Scores:
 def _learn(
     network: Siamese, optimiser: torch.optim.Optimizer, recipe: Recipe, random: np.random.Generator
 ) -> None:
-    network.train()
     batch = recipe.draw(random)
     alpha = 1.0 if random.random() < 0.6 else _LARGEST_ALPHA ** random.uniform(-1, 1)
     with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
@@ -131,6 +132,14 @@ def _set_learning_rate(optimiser: torch.optim.Optimizer, done: float) -> None:
     warm_up = min(1.0, 0.05 + done / 0.03)
     for group in optimiser.param_groups:
         group["lr"] = group["peak"] * warm_up * (1 + math.cos(math.pi * done)) / 2
+
+
+def _set_mode(network: Siamese, done: float) -> None:
+    """Small batches normalise away some of each image's look, so end as the network will be run."""
+    network.train(done < 0.8)
+    for layer in network.modules():
+        if isinstance(layer, torch.nn.BatchNorm2d):
+            layer.momentum = 0.02
 
 
 def _confusion(logits: Tensor, labels: Tensor) -> Confusion:

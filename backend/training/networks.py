@@ -58,9 +58,9 @@ class PictureNetwork(Siamese):
         self.change = _AlphaHead(width)
 
     def encode(self, image: Tensor) -> tuple[Tensor, Tensor]:
-        level = (image - 0.45) / 0.225 * torch.sign(image)
+        level = _even_light(image)
         levels = []
-        for stage, lateral in zip(self.backbone, self.laterals):
+        for stage, lateral in zip(self.backbone, self.laterals, strict=True):
             level = stage(level)
             levels.append(lateral(level))
         features = levels.pop()
@@ -159,6 +159,22 @@ def _conv(inputs: int, outputs: int, size: int) -> nn.Module:
 def _surroundings(size: int) -> nn.Module:
     # Not a dilated convolution: torch's bf16 CPU kernel gives those NaN gradients.
     return nn.AvgPool2d(size, stride=1, padding=size // 2)
+
+
+def _even_light(image: Tensor) -> Tensor:
+    """Most of the local brightness, cast and contrast taken out, as those vary most by camera."""
+    present = torch.sign(image)
+    weight, total, squares = (
+        functional.avg_pool2d(functional.avg_pool2d(values, 16), 3, stride=1, padding=1)
+        for values in (present, image, image * image)
+    )
+    mean = total / (weight + 1e-4)
+    spread = (squares / (weight + 1e-4) - mean * mean).clamp(min=1e-6).mean(1, keepdim=True).sqrt()
+    centre, gain = (
+        functional.interpolate(values, scale_factor=16.0, mode="bilinear")
+        for values in (0.75 * mean + 0.11, 1 / (spread + 0.06))
+    )
+    return (image - centre) * gain * present
 
 
 def _log(reflectance: Tensor) -> Tensor:

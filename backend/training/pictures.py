@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -28,14 +28,14 @@ def compose(random: Generator, place: Place, donors: Sequence[Place], size: int)
 
     What is pasted may be trees or open ground, over either, so that a seam alone means nothing.
     """
-    resolution = shapes.log_uniform(random, *((0.4, 0.9) if random.random() < 0.75 else (0.9, 2)))
+    resolution = shapes.log_uniform(random, *((0.4, 0.9) if random.random() < 0.62 else (0.9, 2)))
     before, after = _looks(random, place, resolution, size)
-    donor = _looks(random, donors[random.integers(len(donors))], resolution, size)[0]
+    donor = _looks(random, shapes.one_of(random, donors), resolution, size)[0]
     if random.random() < 0.3:
         # A second kind of ground in both dates, as these places are too small to hold two.
         inset = shapes.block(random, size, size * 0.7)
         before[inset] = after[inset] = donor[inset]
-        donor = _looks(random, donors[random.integers(len(donors))], resolution, size)[0]
+        donor = _looks(random, shapes.one_of(random, donors), resolution, size)[0]
 
     # Labels of two real dates differ by their noise, and sometimes by real felling.
     differs = np.abs(before[..., 3] - after[..., 3]) > 0.5
@@ -58,13 +58,27 @@ def compose(random: Generator, place: Place, donors: Sequence[Place], size: int)
     return Pair(images, vegetation, lost, np.zeros((2, 2, 3)))
 
 
-def unaltered(place: Place) -> Pair:
-    """The first and last dates as they are, for scoring vegetation alone."""
+def whole(place: Place, style: Callable[[Array], Array] = np.copy) -> Pair:
+    """The first and last dates, for scoring vegetation alone."""
     dates = np.stack([place.dates[0], place.dates[-1]])
     side = min(dates.shape[1:3]) // 32 * 32
     dates = dates[:, :side, :side]
     unknown = np.full(dates.shape[:3], np.nan)
-    return Pair(np.maximum(dates[..., :3], 1e-3), dates[..., 3], unknown, np.zeros((2, 2, 3)))
+    images = np.stack([style(np.ascontiguousarray(date[..., :3])) for date in dates])
+    return Pair(np.maximum(images, 1e-3), dates[..., 3], unknown, np.zeros((2, 2, 3)))
+
+
+def quilt(random: Generator, plots: Sequence[Place], side: int) -> Place:
+    """Small square plots side by side under one light, to stand for the inside of a wide forest."""
+    squares = [
+        np.rot90(plots[index].dates[0], int(random.integers(4))).copy()
+        for index in random.integers(len(plots), size=side * side)
+    ]
+    light = squares[0][..., :3].mean((0, 1))
+    for square in squares:
+        square[..., :3] *= light / square[..., :3].mean((0, 1))
+    rows = [np.hstack(squares[start : start + side]) for start in range(0, len(squares), side)]
+    return Place([np.vstack(rows).clip(0, 1)], plots[0].resolution)
 
 
 def _looks(random: Generator, place: Place, resolution: float, size: int) -> list[Array]:

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.random import Generator
 
 from ..arrays import Array
+from ..imagery.haze import MICRONS
 from . import shapes
 
-_MICRONS = np.array([0.49, 0.56, 0.665, 0.84, 1.61, 2.19], np.float32)
+_WAVELENGTHS = np.array(list(MICRONS.values()), np.float32) / MICRONS["blue"]
 
 
 def observe(random: Generator, dates: Array) -> Array:
@@ -18,23 +19,23 @@ def observe(random: Generator, dates: Array) -> Array:
     relief = random.uniform(0, 0.25) * shapes.field(random, size, random.uniform(10, 40))
     air = _air(random)
     seen = []
-    for date, drift in zip(dates, (0, 0.9 if random.random() < 0.15 else 0.25)):
+    for date, drift in zip(dates, (0, 0.9 if random.random() < 0.15 else 0.25), strict=True):
         sun = relief * random.uniform(0.5, 1.5) + 0.03 * shapes.field(random, size, 12)
         lit = date * np.exp(sun + random.normal(0, 0.06))[..., None].astype(np.float32)
         if random.random() < 0.5:
             air = _air(random)
         hazy = _weather(random, lit) * (1 - 1.5 * air) + air
         seen.append(_record(random, hazy, drift))
-    images = np.maximum(np.stack(seen), 1e-4)
+    images: Array = np.maximum(np.stack(seen), 1e-4)
     if random.random() < 0.5:
         images[..., 4:] = 0
     return images
 
 
 def _air(random: Generator) -> Array:
-    """What the atmosphere adds: nothing once corrected, and a blue veil at the top of it."""
-    blue = random.uniform(0.01, 0.085) if random.random() < 0.35 else 0
-    return np.asarray(blue * (_MICRONS / _MICRONS[0]) ** -random.uniform(2, 4.2), np.float32)
+    """What the atmosphere adds. The read path takes off most of it, where it finds plants."""
+    most = random.choice([0, 0.022, 0.07], p=[0.6, 0.36, 0.04])
+    return np.asarray(random.uniform(0, most) * _WAVELENGTHS ** -random.uniform(1, 4), np.float32)
 
 
 def _weather(random: Generator, image: Array) -> Array:
@@ -44,9 +45,12 @@ def _weather(random: Generator, image: Array) -> Array:
         shadow = (shapes.field(random, size, random.uniform(8, 30)) * 3 - 1).clip(0, 1)
         skylight = np.array([0.6, 0.8, 0.85, 1, 1.05, 1.05], np.float32)
         image = image * (1 - random.uniform(0.2, 0.7) * shadow[..., None] * skylight)
-    if random.random() < 0.15:
-        cloud = shapes.field(random, size, random.uniform(10, 40)).clip(0)[..., None]
-        white = (_MICRONS / _MICRONS[0]) ** -random.uniform(0, 0.6)
+    if random.random() < 0.22:
+        veil = shapes.field(random, size, shapes.log_uniform(random, 5, 40)).clip(0)
+        # The cloud moves between the exposures of the bands.
+        drift = random.normal(0, 1.2, 2)
+        cloud = np.dstack([shapes.shifted(veil, *drift * lag) for lag in (0, 1, 2, 0.5, 2.5, 3)])
+        white = _WAVELENGTHS ** -random.uniform(0, 0.6)
         image = image + random.uniform(0.005, 0.04) * cloud * white * (1 - image)
     return image
 
@@ -57,8 +61,6 @@ def _record(random: Generator, image: Array, drift: float) -> Array:
     if random.random() < 0.6:  # Sentinel-2's SWIR has pixels twice as wide
         image[..., 4:] = cv2.GaussianBlur(image[..., 4:], (0, 0), 0.9)
     gain = np.exp(random.normal(0, 0.035, 6))
-    miscorrection = random.normal(0, 0.004) * (_MICRONS / _MICRONS[0]) ** -2 + random.normal(
-        0, 0.0012, 6
-    )
+    miscorrection = random.normal(0, 0.004) * _WAVELENGTHS**-2 + random.normal(0, 0.0012, 6)
     noise = random.uniform(0.0002, 0.002) * random.standard_normal(image.shape, np.float32)
     return np.asarray(image * gain + miscorrection + noise, np.float32)

@@ -2,11 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import TypeVar
+
 import cv2
 import numpy as np
 from numpy.random import Generator
 
 from ..arrays import Array
+
+Choice = TypeVar("Choice")
+
+
+def one_of(random: Generator, choices: Sequence[Choice]) -> Choice:
+    return choices[int(random.integers(len(choices)))]
 
 
 def log_uniform(random: Generator, low: float, high: float) -> float:

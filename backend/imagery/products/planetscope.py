@@ -23,7 +23,9 @@ def read(folder: Folder, metadata: str) -> Product:
 
     bands = {}
     for file in (surface or radiance)[:1]:
-        for role, index in zip(("blue", "green", "red", "nir"), _INDEXES[int(tags["numBands"][0])]):
+        for role, index in zip(
+            ("blue", "green", "red", "nir"), _INDEXES[int(tags["numBands"][0])], strict=True
+        ):
             scale = 1e-4 if surface else float(tags["reflectanceCoefficient"][index - 1])
             bands[role] = Band(folder.path(file), index, scale)
     for role in ("udm", "udm2"):

@@ -20,7 +20,8 @@ def read(folder: Folder, metadata: str) -> Product:
     tags = folder.xml(metadata)
     safe = metadata.rpartition("MTD_")[0]
     quantum = float((tags.get("BOA_QUANTIFICATION_VALUE") or tags["QUANTIFICATION_VALUE"])[0])
-    offsets = dict(zip(_BANDS, tags.get("BOA_ADD_OFFSET") or tags.get("RADIO_ADD_OFFSET") or ()))
+    stated = tags.get("BOA_ADD_OFFSET") or tags.get("RADIO_ADD_OFFSET")  # from baseline 04.00
+    offsets = dict(zip(_BANDS, stated, strict=True)) if stated else {}
 
     def finest(band: str) -> list[str]:
         return folder.find(rf"^{re.escape(safe)}GRANULE/.*IMG_DATA/.*_{band}(_\d0m)?\.jp2$")[:1]

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
+from ...arrays import Array
 from ...models.card import PICTURE, Card
+from ..cameras import restyle
 from ..loop import Recipe
 from ..networks import PictureNetwork, Siamese
 from ..pairs import Batch
-from ..pictures import Place, compose, unaltered
+from ..pictures import Place, compose, quilt, whole
+from ..shapes import one_of
 from .aerial_labels import NEON_PIXELS, NEON_RESOLUTION, label_everything
 from .files import read_image, read_label
 
@@ -30,7 +34,7 @@ CARD = Card(
     sees_trees=True,
     training_data=[
         "Ohio: USDA NAIP, with labels by yinx111 (2025)",
-        "California: USDA NAIP, with tree points by Ventura et al. 2024 (CC BY 4.0), model-labelled",
+        "California: USDA NAIP, with points by Ventura et al. 2024 (CC BY 4.0), model-labelled",
         "NEON forest plots: NEON and Weecology (MIT), in part model-labelled",
         "Dubai: Humans in the Loop and MBRSC (reported CC0)",
         "Started from MobileNetV4 (timm, Apache-2.0); labels taught by DINOv2 (Meta, Apache-2.0)",
@@ -41,39 +45,48 @@ CARD = Card(
 
 # Each set's metres a pixel, and its share of the examples.
 _SETS = {
-    "ohio": (0.6, 0.40),
-    "california": (0.6, 0.33),
+    "ohio": (0.6, 0.38),
+    "california": (0.6, 0.36),
     "neon": (NEON_RESOLUTION, 0.19),
-    "dubai": (1.2, 0.08),
+    "dubai": (1.2, 0.07),
 }
 # Side and number of the pairs in a batch. Small ones teach chips, large ones the inside of a tile.
-_BATCH_SHAPES = [(64, 32), (96, 16), (128, 10), (128, 10), (160, 7)]
+_BATCH_SHAPES = [(64, 32), (96, 16), (128, 10), (160, 7), (208, 5)]
 
 
 def prepare(data: Path, work: Path) -> tuple[Siamese, Recipe]:
     training, validation = _places(data, work)
+    random = np.random.default_rng(0)
+    plots = training["neon"]
+    closed = [plot for plot in plots if np.mean(plot.dates[0][..., 3] > 0.5) > 0.85]
+    plots += [quilt(random, closed, 4) for _ in range(90)]
+    # Ohio is mostly fields, so its wooded tiles count three times.
+    training["ohio"] += 2 * [p for p in training["ohio"] if np.nanmean(p.dates[0][..., 3]) > 0.45]
     shares = [share for _, share in _SETS.values()]
 
     def pick(random: Generator) -> Place:
-        places = training[random.choice(list(_SETS), p=shares)]
-        return places[random.integers(len(places))]
+        places = training[list(_SETS)[random.choice(len(_SETS), p=shares)]]
+        return one_of(random, places)
 
     def draw(random: Generator) -> Batch:
-        size, count = _BATCH_SHAPES[random.integers(len(_BATCH_SHAPES))]
+        size, count = one_of(random, _BATCH_SHAPES)
         donors = [pick(random) for _ in range(count)]
         return Batch.of([compose(random, pick(random), donors, size) for _ in range(count)])
 
-    random = np.random.default_rng(0)
     donors = [place for places in validation.values() for place in places]
     suite = {}
     for name in ("ohio", "california", "neon"):
         places = validation[name]
-        suite[f"{name}, held out"] = [Batch.of([unaltered(place)]) for place in places]
+        suite[f"{name}, held out"] = [Batch.of([whole(place)]) for place in places]
+        unmet = partial(restyle, random)
+        suite[f"{name}, held out and restyled"] = [Batch.of([whole(p, unmet)]) for p in places]
         suite[f"{name}, held out and composed"] = [
             Batch.of([compose(random, places[index], donors, 128) for index in indexes])
             for indexes in random.integers(len(places), size=(6, 12))
         ]
-    return PictureNetwork(), Recipe(draw, suite, steps=8000, learning_rate=2e-3, validate_every=500)
+    return PictureNetwork(), Recipe(
+        draw, suite, steps=10_000, learning_rate=2e-3, validate_every=1000
+    )
 
 
 def _held_out(path: Path) -> bool:
@@ -81,6 +94,15 @@ def _held_out(path: Path) -> bool:
     if path.parts[-3] == "ohio":
         return int(path.stem) < 15_000 or 44_000 < int(path.stem) < 48_000
     return path.stem.startswith(("long_beach", "JERC", "TEAK_058", "TEAK_059", "TEAK_06"))
+
+
+def _without_edges(label: Array) -> Array:
+    """Lidar and photograph disagree by a metre or two, and a gap so narrow is still forest."""
+    trees, gaps = (
+        cv2.erode(mask.astype(np.uint8), np.ones((side, side))) > 0
+        for mask, side in ((label > 0.5, 3), (label < 0.5, 7))
+    )
+    return np.select([trees, gaps], [1, 0], np.nan)
 
 
 def _places(data: Path, work: Path) -> tuple[dict[str, list[Place]], dict[str, list[Place]]]:
@@ -94,10 +116,12 @@ def _places(data: Path, work: Path) -> tuple[dict[str, list[Place]], dict[str, l
     with np.load(taught) as labels:
         for path in paths:
             name = path.parts[-3]
-            picture = read_image(path)[..., :3] / 255
+            picture: Array = read_image(path)[..., :3] / 255
             if name == "neon":
                 picture = cv2.resize(picture, (NEON_PIXELS,) * 2, interpolation=cv2.INTER_AREA)
             label = labels[path.stem] if path.stem in labels else read_label(path)
+            if name == "neon":
+                label = _without_edges(label)
             place = path.stem.rpartition("_")[0] if name == "california" else path.stem
             dates[_held_out(path), name, place].append(
                 np.dstack([picture, label]).astype(np.float32)

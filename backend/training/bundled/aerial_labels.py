@@ -9,7 +9,7 @@ import numpy as np
 
 from ...arrays import Array
 from ..teacher import Teacher
-from .files import read_image, read_label, read_table
+from .files import label_path, read_image, read_label, read_table
 
 # NEON's 0.1 m plots are kept at this size, near the finest that the model maps.
 NEON_PIXELS, NEON_RESOLUTION = 100, 0.4
@@ -19,32 +19,36 @@ def label_everything(data: Path, held_out: set[Path]) -> dict[str, Array]:
     """A label for each image of `california` and `neon`, by stem."""
     teacher = Teacher()
     trees = read_table(data / "california/trees.csv.gz")
-    examples, seen = [], {}
+    examples, labels = [], {}
+    towns, plots = {}, {}
     for path in sorted(data.glob("[con]*/images/*")):
-        image, label = read_image(path) / 255, read_label(path)
+        image: Array = read_image(path) / 255
         if path.parts[-3] == "neon":
             image = cv2.resize(image, (128, 128), interpolation=cv2.INTER_AREA)
         features = teacher.features(image[..., :3])
         if path.parts[-3] == "california":
             here = trees["image"] == path.stem
             metres = _metres_to_a_tree(image, trees["row"][here], trees["col"][here])
-            seen[path] = features, image, metres
+            towns[path.stem] = features, image, metres
             label = _certain(image, metres)
-        elif path.parts[-3] == "neon":
-            seen[path] = features, image, label
-        if label is not None and path not in held_out:
+        elif label_path(path):
+            label = read_label(path)
+            if path.parts[-3] == "neon":
+                labels[path.stem] = cv2.resize(
+                    label, (NEON_PIXELS,) * 2, interpolation=cv2.INTER_AREA
+                )
+        else:
+            plots[path.stem] = features
+            continue
+        if path not in held_out:
             examples.append((features, label))
     teacher.fit(examples)
 
-    labels = {}
-    for path, (features, image, known) in seen.items():
-        if path.parts[-3] == "california":
-            labels[path.stem] = _town(teacher.probability(features, len(image)), image, known)
-        elif known is not None:
-            labels[path.stem] = cv2.resize(known, (NEON_PIXELS,) * 2, interpolation=cv2.INTER_AREA)
-        else:
-            chance = teacher.probability(features, NEON_PIXELS)
-            labels[path.stem] = np.select([chance > 0.7, chance < 0.2], [1, 0], np.nan)
+    for stem, (features, image, metres) in towns.items():
+        labels[stem] = _town(teacher.probability(features, len(image)), image, metres)
+    for stem, features in plots.items():
+        chance = teacher.probability(features, NEON_PIXELS)
+        labels[stem] = np.select([chance > 0.7, chance < 0.2], [1, 0], np.nan)
     return labels
 
 
@@ -57,7 +61,7 @@ def _metres_to_a_tree(image: Array, rows: Array, columns: Array) -> Array:
 
 def _ndvi(image: Array) -> Array:
     red, nir = image[..., 0], image[..., 3]
-    return cv2.GaussianBlur((nir - red) / (nir + red + 1e-3), (0, 0), 1)
+    return np.asarray(cv2.GaussianBlur((nir - red) / (nir + red + 1e-3), (0, 0), 1))
 
 
 def _certain(image: Array, metres: Array) -> Array:

@@ -23,16 +23,21 @@ def read_image(path: Path) -> Array:
         return np.ascontiguousarray(dataset.read().transpose(1, 2, 0), np.float32)
 
 
-def read_label(image: Path) -> Array | None:
+def label_path(image: Path) -> Path | None:
+    return next((image.parents[1] / "labels").glob(f"{image.stem}.*"), None)
+
+
+def read_label(image: Path) -> Array:
     """The label that shares the image's stem, with NaN for unknown."""
-    for path in (image.parents[1] / "labels").glob(f"{image.stem}.*"):
-        label = read_image(path)[..., 0]
-        return np.where(label == UNKNOWN, np.nan, label)
-    return None
+    path = label_path(image)
+    if path is None:
+        raise FileNotFoundError(f"{image} has no label")
+    label = read_image(path)[..., 0]
+    return np.where(label == UNKNOWN, np.nan, label)
 
 
 def read_table(path: Path) -> dict[str, Array]:
     """Each column, as text."""
     with gzip.open(path, "rt", encoding="utf-8", newline="") as file:
         header, *rows = csv.reader(file)
-    return dict(zip(header, np.array(rows).T))
+    return dict(zip(header, np.array(rows).T, strict=True))

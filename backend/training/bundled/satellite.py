@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +10,11 @@ from numpy.random import Generator
 
 from ...arrays import Array
 from ...models.card import REFLECTANCE, Card
-from ..landscapes import SIZE, Landscape, Spectra, compose, paint
+from ..landscapes import SIZE, Landscape, Spectra, compose, paint, patchwork
 from ..loop import Recipe
 from ..networks import Siamese, SpectralNetwork
-from ..pairs import Batch
+from ..pairs import Batch, Pair
+from ..shapes import one_of
 from .files import read_image, read_label, read_table
 
 CARD = Card(
@@ -44,25 +46,29 @@ _BATCH = 16
 
 
 def prepare(data: Path, work: Path) -> tuple[Siamese, Recipe]:
-    spectra, held_out_spectra = _spectra(data / "pixels", False), _spectra(data / "pixels", True)
+    spectra, held_out = _spectra(data / "pixels", False), _spectra(data / "pixels", True)
     scenes = _scenes(data)
 
+    def example(random: Generator) -> Pair:
+        choice = random.random()
+        if choice < 0.1:
+            return patchwork(random, spectra)
+        landscape = _crop(random, scenes) if choice < 0.25 else paint(random, spectra)
+        return compose(random, landscape, spectra)
+
     def draw(random: Generator) -> Batch:
-        landscapes = [
-            _crop(random, scenes) if random.random() < 0.15 else paint(random, spectra)
-            for _ in range(_BATCH)
-        ]
-        return Batch.of([compose(random, landscape, spectra) for landscape in landscapes])
+        return Batch.of([example(random) for _ in range(_BATCH)])
 
     random = np.random.default_rng(0)
-    composed = [
-        Batch.of(
-            [compose(random, paint(random, held_out_spectra), held_out_spectra) for _ in range(32)]
-        )
-        for _ in range(16)
-    ]
-    suite = {"held-out spectra, composed": composed}
-    recipe = Recipe(draw, suite, steps=8000, learning_rate=6e-3, validate_every=500)
+    kinds: dict[str, Callable[[], Pair]] = {
+        "held-out points, composed": lambda: compose(random, paint(random, held_out), held_out),
+        "held-out points, as measured": lambda: patchwork(random, held_out),
+    }
+    suite = {
+        name: [Batch.of([make() for _ in range(32)]) for _ in range(12)]
+        for name, make in kinds.items()
+    }
+    recipe = Recipe(draw, suite, steps=12_000, learning_rate=6e-3, validate_every=1000)
     return SpectralNetwork(len(CARD.bands)), recipe
 
 
@@ -86,10 +92,12 @@ def _spectra(folder: Path, held_out: bool) -> Spectra:
     ]
     kenyan_forest = _with_swir(kenya.of("forest", "plantation"), forest)
     kenyan_open = _with_swir(kenya.of("grassland", "crop", "bare", "built"), open_land)
+    cleared = rondonia.of("cleared")
+    felled = np.concatenate([cleared[:, [0, last]] for last in (-1, -2, -3)])
     return Spectra(
         forest=[*forest, *forest[:2], kenyan_forest],
         open_land=[*open_land, kenyan_open],
-        felled=[rondonia.of("cleared")[:, -2:]],
+        felled=felled[felled[:, 1, 2] > felled[:, 0, 2] + 0.012],  # the rest have greened over
     )
 
 
@@ -101,7 +109,7 @@ class _Points:
         count = len(table["red"])
         values = np.stack([table[band] for band in CARD.bands if band in table], 1)
         self._values = values.astype(np.float32).clip(10) / 10_000
-        self._classes = table.get("class", table.get("tree_cover"))
+        self._classes = table["class" if "class" in table else "tree_cover"]
         self._dates = len(set(table["date"])) if "date" in table else 1
         if "lon" in table:
             squares = [np.floor(table[axis].astype(float) * 2) for axis in ("lon", "lat")]
@@ -111,7 +119,7 @@ class _Points:
         self._here = (places % 5 == 0) == held_out
 
     def of(self, *classes: str) -> Array:
-        chosen = self._values[self._here & np.isin(self._classes, classes)]
+        chosen: Array = self._values[self._here & np.isin(self._classes, classes)]
         return chosen.reshape(-1, self._dates, chosen.shape[1])
 
 
@@ -145,7 +153,7 @@ def _plain_cases(image: Array) -> Array:
 
 
 def _crop(random: Generator, scenes: list[Array]) -> Landscape:
-    scene = scenes[random.integers(len(scenes))]
+    scene = one_of(random, scenes)
     top, left = (random.integers(side - SIZE + 1) for side in scene.shape[1:3])
     dates = scene[random.integers(len(scene), size=2), top : top + SIZE, left : left + SIZE]
     dates = np.rot90(dates, int(random.integers(4)), (1, 2)).astype(np.float32)

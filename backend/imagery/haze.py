@@ -1,0 +1,37 @@
+"""Takes the blue veil off top-of-atmosphere reflectance, by dark-object subtraction."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Array
+from .reader import Pixels
+
+MICRONS = {"blue": 0.49, "green": 0.56, "red": 0.665, "nir": 0.84, "swir1": 1.61, "swir2": 2.19}
+_CLEAR_BLUE = 0.03  # the darkest plants of a corrected scene lie under this
+_FALL_OFF = 3.5  # between air's fourth power of the wavelength and dust's first
+
+
+def plants(sample: Sequence[Pixels], roles: Sequence[str]) -> Array | None:
+    """[roles, pixels] of the sample's green ground, or None where it has next to none."""
+    values = {role: np.concatenate([p.bands[role][p.clear] for p in sample]) for role in roles}
+    green = values["nir"] > 2.5 * np.maximum(values["red"], 0.02)
+    if green.sum() <= 0.02 * green.size:
+        return None
+    return np.array([values[role][green] for role in roles])
+
+
+def measure(sample: Sequence[Pixels]) -> float:
+    """The reflectance that the air adds to blue."""
+    values = plants(sample, ("blue", "red", "nir"))
+    return 0.0 if values is None else max(float(np.quantile(values[0], 0.1)) - _CLEAR_BLUE, 0)
+
+
+def remove(pixels: Pixels, blue: float) -> Pixels:
+    if not blue:
+        return pixels
+    air = {role: blue * (MICRONS[role] / MICRONS["blue"]) ** -_FALL_OFF for role in pixels.bands}
+    return replace(pixels, bands={role: pixels.bands[role] - air[role] for role in air})

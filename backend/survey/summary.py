@@ -1,0 +1,80 @@
+"""`summary.json`: the hectares, and all that was assumed in reaching them."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from ..imagery.registration import correction
+from ..imagery.series import Date, Series
+from ..messages import Message, redact
+from ..models.card import Card
+from ..models.catalogue import is_too_coarse
+from .destination import SUMMARY
+from .outputs import PATCHES, Survey
+
+FORMAT = 1
+
+
+def notices_of(series: Series, card: Card) -> list[Message]:
+    notices: list[Message] = []
+    for date in series.dates:
+        scene = date.reader.scene
+        notices += scene.sheets[0].notices
+        if len(scene.sheets) > 1:
+            notices.append(Message("mosaicked", {"name": scene.name, "count": len(scene.sheets)}))
+        if date.shift and any(correction(date.shift)):
+            pixels = math.hypot(*date.shift)
+            shift = {
+                "pixels": round(pixels, 1),
+                "metres": round(pixels * series.grid.resolution, 1),
+            }
+            notices.append(Message("aligned", {"name": scene.name, **shift}))
+    scenes = [date.reader.scene for date in series.dates]
+    if len(scenes) > 1 and not all(scene.date for scene in scenes):
+        notices.append(Message("undated", {"names": ", ".join(scene.name for scene in scenes)}))
+    if is_too_coarse(card, series.grid.resolution):
+        sizes = {"resolution": round(series.grid.resolution, 1), "coarsest": card.resolution[1]}
+        notices.append(Message("too_coarse", {"model": card.name, **sizes}))
+    return notices
+
+
+def write_summary(
+    survey: Survey,
+    layers: Sequence[dict[str, Any]],
+    series: Series,
+    card: Card,
+    engine: str,
+    notices: Sequence[Message],
+) -> dict[str, Any]:
+    summary = {
+        "format": FORMAT,
+        "layers": layers,
+        "patches": PATCHES,
+        "area_hectares": round(
+            layers[0]["assessed_hectares"] + layers[0]["not_assessed_hectares"], 8
+        ),
+        "min_area_hectares": round(survey.grid.hectares(survey.min_pixels), 8),
+        "resolution": round(survey.grid.resolution, 4),
+        "images": [_describe(date) for date in series.dates],
+        "model": asdict(card),
+        "engine": engine,
+        "notices": [{**asdict(notice), "text": str(notice)} for notice in notices],
+    }
+    (survey.folder / SUMMARY).write_text(json.dumps(summary, indent=2) + "\n", "utf-8")
+    return summary
+
+
+def _describe(date: Date) -> dict[str, Any]:
+    scene = date.reader.scene
+    return {
+        "name": scene.name,
+        "date": scene.date,
+        "bands": scene.sheets[0].band_list,
+        "shift_pixels": date.shift and [round(value, 2) for value in date.shift],
+        "haze": round(date.haze, 4),
+        "sources": [redact(sheet.source) for sheet in scene.sheets],
+    }

@@ -1,0 +1,26 @@
+"""The promised figures, on real imagery that the models have never learnt from."""
+
+import subprocess
+import sys
+
+import pytest
+from support import ROOT, refusal
+
+
+@pytest.mark.parametrize(
+    ("case", "least"),
+    [
+        ("romania 2018 to 2019", 0.85),
+        ("romania reversed", 0.85),
+        ("riverside", 0.6),
+        ("drone", 0.65),
+        ("zijinshan/2022", 0.78),
+    ],
+)
+def test_score(case, least, data):
+    benchmark = [sys.executable, ROOT / "benchmarks/accuracy.py", data / "test", "--only", case]
+    assert float(subprocess.check_output(benchmark, text=True).split("|")[-2]) >= least
+
+
+def test_rgb_export_of_satellite_imagery_is_pointed_to_training(data, out):
+    assert refusal(out, next((data / "test/amazon_rgb/images").iterdir())) == "satellite_picture"

@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+import torch
+
+from coppice.backend.inference.engine import Engine
+from coppice.backend.models.file import load_model
+from coppice.backend.training import landscapes, pictures
+from coppice.backend.training.bundled import aerial, satellite
+from coppice.backend.training.export import export
+from coppice.backend.training.loop import Recipe, train
+from coppice.backend.training.losses import alpha_loss
+from coppice.backend.training.networks import PictureNetwork, SpectralNetwork
+from coppice.backend.training.pairs import Batch
+
+FOREST = np.array([[[0.02, 0.04, 0.02, 0.3, 0.14, 0.05]]], np.float32)
+SOIL = np.array([[[0.07, 0.1, 0.14, 0.24, 0.32, 0.24]]], np.float32)
+SPECTRA = landscapes.Spectra([FOREST], [SOIL], np.hstack([FOREST, SOIL]))
+
+
+def spectral_batch(random):
+    return Batch.of(
+        [landscapes.compose(random, landscapes.paint(random, SPECTRA), SPECTRA) for _ in range(4)]
+    )
+
+
+def picture_batch(random):
+    date = random.random((96, 96, 4), np.float32)
+    date[..., 3] = np.arange(96) < 48
+    place = pictures.Place([date], 0.6)
+    return Batch.of([pictures.compose(random, place, [place], 64) for _ in range(3)])
+
+
+def fit(network, draw, steps, checkpoint, report=lambda step, scores: None):
+    validation = {"set": [draw(np.random.default_rng(seed)) for seed in range(100, 106)]}
+    return train(
+        network,
+        Recipe(draw, validation, steps, 6e-3, validate_every=max(steps // 2, 1)),
+        checkpoint,
+        report,
+    )
+
+
+def test_loss_is_the_papers_and_ignores_unknown_pixels():
+    predicted, labels = torch.tensor([0.8, 0.4, 0.9]), torch.tensor([1, 0, np.nan])
+    dice = 1 - (2 * 0.8 + 0.001) / (2 * 1 + 1.2 / 2 + 0.001)
+    bce = -(2 * np.log(0.8) + np.log(0.6) / 2) / 3
+    assert alpha_loss(predicted.logit(), labels, 2).item() == pytest.approx(
+        0.1 * bce + dice, rel=1e-5
+    )
+
+
+def test_a_trained_model_maps_without_torch(tmp_path):
+    torch.manual_seed(0)
+    network = SpectralNetwork(6)
+    assert fit(network, spectral_batch, 200, tmp_path / "checkpoint")["set: vegetation IoU"] > 0.7
+    export(network, satellite.CARD).save(tmp_path / "model.onnx")
+    model = load_model(tmp_path / "model.onnx")
+    forest, soil = (
+        Engine(model).encode(np.tile(s.T, (1, 32, 32))).vegetation for s in (FOREST, SOIL)
+    )
+    assert model.card == satellite.CARD
+    assert forest.mean() > 0.5 > soil.mean()
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path):
+    def network():
+        torch.manual_seed(0)
+        return PictureNetwork(pretrained=False)
+
+    def stop_at_the_end(step, scores):
+        if step == 4:
+            raise KeyboardInterrupt
+
+    unbroken, resumed = network(), PictureNetwork(pretrained=False)
+    fit(unbroken, picture_batch, 4, tmp_path / "unbroken")
+    with pytest.raises(KeyboardInterrupt):
+        fit(network(), picture_batch, 4, tmp_path / "broken", stop_at_the_end)
+    fit(resumed, picture_batch, 4, tmp_path / "broken")
+    latest = [
+        torch.load(tmp_path / name, weights_only=True)["latest"] for name in ("unbroken", "broken")
+    ]
+    torch.testing.assert_close(*latest)
+    assert export(resumed, aerial.CARD).stages()[1]
+
+
+@pytest.mark.parametrize("draw", [spectral_batch, picture_batch])
+def test_composed_pairs_are_seeded_and_only_lose_cover_that_stood(draw):
+    batches = [draw(np.random.default_rng(seed)) for seed in (0, 0, 1, 2, 3, 4)]
+    assert torch.equal(batches[0].images, batches[1].images)
+    assert any((batch.loss_of_cover > 0.5).any() for batch in batches)
+    for batch in batches:
+        first = slice(len(batch.images) // 2)
+        assert batch.images.isfinite().all()
+        assert (batch.vegetation[first][batch.loss_of_cover[first] > 0.5] > 0.5).all()
