@@ -36,7 +36,7 @@ format: .env/tools/.ready
 
 # In the training environment, which has every library that the source imports.
 types: .env/torch/.ready
-	cd .env/path && PYTHONPATH= ../torch/bin/mypy --config-file coppice/pyproject.toml \
+	cd .env/path && PYTHONPATH= ../torch/bin/python -m mypy --config-file coppice/pyproject.toml \
 		--cache-dir ../mypy -p coppice.backend -p coppice.plugin -p coppice.tools
 
 test-backend: .env/mapping/.ready
@@ -99,7 +99,7 @@ benchmark: .env/mapping/.ready
 
 # conda-forge's torch, because the one on the package index brings gigabytes of CUDA on Linux.
 .env/torch/.created: | .env/tools/.ready
-	$(CONDA) .env/torch python=3.12 'torchvision 0.28.0 cpu*' 'pytorch * cpu*'
+	$(CONDA) .env/torch python=3.12 'torchvision ==0.28.0 cpu*' 'pytorch * cpu*'
 	touch $@
 
 .env/torch/.ready: .env/torch/.created pyproject.toml tools/requirements/training.txt

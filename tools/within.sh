@@ -7,4 +7,9 @@ shopt -s nullglob
 for script in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do
     source "$script"
 done
+# QGIS's own script does this too, but not if the path has a space.
+if [ -d "$CONDA_PREFIX/share/qgis/python" ]; then
+    export QGIS_PREFIX_PATH="$CONDA_PREFIX"
+    export PYTHONPATH="$CONDA_PREFIX/share/qgis/python${PYTHONPATH:+:$PYTHONPATH}"
+fi
 exec "$@"

@@ -162,7 +162,9 @@ class MapTab(QWidget):
 
     def _show_result(self, outputs: Parameters) -> None:
         summary = json.loads(Path(outputs["SUMMARY"]).read_text(encoding="utf-8"))
-        self.totals.show_summary(Path(outputs["OUTPUT"]), summary, self.runner.feedback.warnings)
+        shown_above = self.form.reason.text()
+        notices = [notice for notice in self.runner.feedback.warnings if notice != shown_above]
+        self.totals.show_summary(Path(outputs["OUTPUT"]), summary, notices)
         QTimer.singleShot(_PAUSE_MILLISECONDS, self._scroll_to_totals)  # once it is laid out
 
     def _scroll_to_totals(self) -> None:
