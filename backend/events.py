@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import asdict, dataclass
-from typing import Any, Callable, Union
+from typing import Any, Callable, Union, get_args
 
 from .messages import Message
 
@@ -23,6 +23,16 @@ class Notice:
     """Something that the backend assumed or corrected, which the user should know."""
 
     message: Message
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A point on the training curves. `fraction` is of the whole job."""
+
+    stage: str  # "pretraining", "teacher" or "student"
+    fraction: float
+    loss: float
+    iou: float | None = None  # on held-out places, where it was measured at this point
 
 
 @dataclass(frozen=True)
@@ -47,11 +57,9 @@ class Cancelled:
     pass
 
 
-Event = Union[Progress, Notice, Scratch, Done, Failed, Cancelled]
+Event = Union[Progress, Notice, Curve, Scratch, Done, Failed, Cancelled]
 Emit = Callable[[Event], None]
-_EVENTS: dict[str, Any] = {
-    event.__name__: event for event in (Progress, Notice, Scratch, Done, Failed, Cancelled)
-}
+_EVENTS: dict[str, Any] = {event.__name__: event for event in get_args(Event)}
 
 
 def to_json(event: Event) -> str:

@@ -7,11 +7,17 @@ from __future__ import annotations
 
 import json
 from dataclasses import asdict, dataclass
-from typing import Any, Union
+from typing import Any, Union, get_args
 
 AUTO = "auto"
 DEVICES = (AUTO, "cpu", "cuda")
 CLOUD_TESTS = ("built-in", "omnicloudmask")
+METHODS = ("thorough", "quick")
+NETWORKS = ("sam2.1-tiny", "dinov2", "unet", "deeplabv3+", "small")
+
+# A label layer's field and its values. Within COMPLETE, whatever is not vegetation is OTHER.
+LABEL_FIELD = "label"
+VEGETATION, OTHER, COMPLETE = "vegetation", "other", "complete"
 
 
 @dataclass(frozen=True)
@@ -57,8 +63,84 @@ class MapJob:
     overwrite: bool = False
 
 
-Job = Union[InspectJob, MapJob]
-_JOBS: dict[str, Any] = {job.__name__: job for job in (InspectJob, MapJob)}
+@dataclass(frozen=True)
+class Labels:
+    """Polygons, lines or points, a mask raster, or a folder of either."""
+
+    source: str
+    field: str | None = None  # None finds LABEL_FIELD, or a field of ones and zeros
+    vegetation: str | None = None  # its values, or a mask's, separated by commas
+
+
+@dataclass(frozen=True)
+class TrainJob:
+    """Train a model on the nth labels over the nth images, and save it as `out`.
+
+    Once it has begun to learn, a cancel ends it with the best model so far. The result has `path`,
+    `card`, `reason` (a message as a dict, on which model was kept) and `stopped`.
+    """
+
+    images: tuple[Image, ...]
+    labels: tuple[Labels, ...]
+    out: str
+    unlabelled: tuple[Image, ...] = ()
+    resolution: float | None = None
+    method: str = METHODS[0]
+    minutes: float = 15.0
+    teacher: str = NETWORKS[0]
+    student: str = "small"
+    start_from: str | None = None  # a model file that the small network begins as
+    weights: str | None = None  # a folder, in place of the hub
+    tau: float = 0.70  # the least confidence at which the teacher's label is kept
+    pseudo_weight: float = 1.0  # lambda: the weight of those labels; 0 turns self-training off
+    carry_over: bool = True
+    pretrain: bool = False  # on NDVI and RVI
+    seed: int = 0
+    device: str = AUTO
+    overwrite: bool = False
+
+
+@dataclass(frozen=True)
+class SuggestJob:
+    """Write the tiles most worth labelling to the GeoPackage `out`, with a t-SNE picture beside it.
+
+    The result has `path`, `picture` and `count`. Its rows have `rank`, `cluster` and `share`.
+    """
+
+    images: tuple[Image, ...]
+    out: str
+    count: int = 10
+    resolution: float | None = None
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class OutlineJob:
+    """The thing at a click or in a box, as `wkt` (a polygon, or None), in the image's coordinates."""
+
+    images: tuple[Image, ...]  # one
+    view: tuple[float, ...]  # west, south, east, north; later clicks in one view are faster
+    prompt: tuple[float, ...]  # x, y for a click; west, south, east, north for a box
+    weights: str | None = None
+
+
+@dataclass(frozen=True)
+class FeaturesJob:
+    """Write a model's feature maps for one tile to the GeoTIFF `out`. The result has `path`.
+
+    Bands 1 to 3 are their principal components, and the rest are the maps, all in 8 bits.
+    """
+
+    images: tuple[Image, ...]  # one
+    out: str
+    model: str = AUTO
+    centre: tuple[float, ...] | None = None  # x, y in the image's coordinates
+    resolution: float | None = None
+
+
+Job = Union[InspectJob, MapJob, TrainJob, SuggestJob, OutlineJob, FeaturesJob]
+_JOBS: dict[str, Any] = {job.__name__: job for job in get_args(Job)}
+_PARTS: dict[str, Any] = {"images": Image, "unlabelled": Image, "labels": Labels}
 
 # Sent to the worker, on a line of its own, to stop the job that it is running.
 CANCEL = "cancel"
@@ -70,6 +152,8 @@ def to_json(job: Job) -> str:
 
 def from_json(line: str) -> Job:
     fields = json.loads(line)
-    fields["images"] = tuple(Image(**image) for image in fields["images"])
+    for name, value in fields.items():
+        if isinstance(value, list):
+            fields[name] = tuple(_PARTS[name](**part) if name in _PARTS else part for part in value)
     job: Job = _JOBS[fields.pop("type")](**fields)
     return job

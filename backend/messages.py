@@ -34,6 +34,8 @@ TEMPLATES = {
     "missing": "{path} does not exist. Check the path, or reconnect its drive.",
     "unreadable": "{name} cannot be read. It may be incomplete or out of reach: copy or download "
     "it again. ({detail})",
+    "unknown_format": "{name} is not in a raster format that Coppice reads. If QGIS shows it, map it "
+    "from there, or save it as a GeoTIFF.",
     "no_rasters": "{name} holds no imagery. Choose a raster, a product, or a folder of rasters.",
     "several_rasters": "{name} holds several rasters. Choose one of them: {rasters}",
     "product_incomplete": "The product {name} lacks its image files. Download it again in full.",

@@ -64,6 +64,8 @@ def opened(path: str) -> Iterator[DatasetReader]:
             yield dataset
     except GDAL_ERRORS as error:
         detail = str(error.__cause__ or error)
+        if "not recognized as" in detail:
+            raise CoppiceError("unknown_format", name=file_name(path)) from error
         raise CoppiceError("unreadable", name=file_name(path), detail=detail) from error
 
 

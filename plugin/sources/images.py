@@ -21,14 +21,11 @@ from .grid import plan
 from .layers import LayerCopy
 from .render import render
 
-# GDAL's words for a file that it has no driver for. A damaged file stays the backend's to refuse.
-_NO_DRIVER = "not recognized as"
-
 
 def only_qgis_reads(inspected: dict[str, Any]) -> bool:
     """For a layer that QGIS has open, given what the backend said of its source."""
     problem = inspected["problem"]
-    return problem is not None and _NO_DRIVER in problem["args"].get("detail", "")
+    return problem is not None and problem["id"] == "unknown_format"
 
 
 def layer_images(
