@@ -116,7 +116,7 @@ class SuggestJob:
 
 @dataclass(frozen=True)
 class OutlineJob:
-    """The thing at a click or in a box, as `wkt` (a polygon, or None), in the image's coordinates."""
+    """What lies at a click or in a box, as `wkt` (a polygon or None) in the image's coordinates."""
 
     images: tuple[Image, ...]  # one
     view: tuple[float, ...]  # west, south, east, north; later clicks in one view are faster

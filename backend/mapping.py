@@ -44,7 +44,6 @@ def run_map(job: MapJob, emit: Emit) -> dict[str, Any]:
     def stage(message_id: str, start: float, end: float) -> Callable[[float], None]:
         return lambda done: emit(Progress(start + done * (end - start), Message(message_id)))
 
-    _check_settings(job)
     images = []
     for number, image in enumerate(job.images):
         stage("opening", 0, 0.01)(number / len(job.images))
@@ -53,7 +52,7 @@ def run_map(job: MapJob, emit: Emit) -> dict[str, Any]:
     model, reason = choose(job.model, scenes)
     card = model.card
     grid = common_grid(scenes, card.resolution[0])
-    area = read_area(job.area, grid)
+    area = read_area(job.area, grid, scenes[0].sheets[0].frame.crs)
     if (size := area.window.width * area.window.height * len(scenes)) > MOST_PIXELS:
         raise CoppiceError("too_large", size=round(size / 1e9), limit=round(MOST_PIXELS / 1e9))
     engine, detector = Engine(model, job.device), _cloud_detector(job)
@@ -80,31 +79,18 @@ def run_map(job: MapJob, emit: Emit) -> dict[str, Any]:
             start, end = (0.7 + 0.3 * done / len(layers) for done in (index, index + 1))
             on_progress = stage("writing", start, end)
             entries.append(survey.write(layer, partial(store.read, index), on_progress))
+        if not any(entry["assessed_hectares"] for entry in entries):
+            notices.append(Message("nothing_assessed"))
+            emit(Notice(notices[-1]))
         on_progress(1)  # the last chance to cancel
         return write_summary(survey, entries, series, card, engine.name, notices)
-
-
-def _check_settings(job: MapJob) -> None:
-    if not job.images:
-        raise CoppiceError("no_images")
-    for name, least in {
-        "resolution": 1e-4,
-        "min_area": 0,
-        "green_up_years": 0,
-        "threads": 1,
-    }.items():
-        value = getattr(job, name)
-        if value is not None and not least <= value < 1e6:
-            raise CoppiceError(
-                "bad_setting", name=name.replace("_", " "), value=str(value), least=least
-            )
 
 
 def _cloud_detector(job: MapJob) -> Detector | None:
     if job.clouds == CLOUD_TESTS[0]:
         return None
     try:
-        from .training.cloud_network import detect
+        from .training.assistants.cloud_network import detect
     except ImportError as error:
         raise CoppiceError("needs_training_tier") from error
     return detect

@@ -15,7 +15,29 @@ TEMPLATES = {
     "aligning": "Lining up the dates",
     "mapping": "Mapping",
     "writing": "Writing layers and patches",
+    "reading_labels": "Reading the images and labels",
+    "loading_weights": "Loading what the network already knows",
+    "reading_features": "Looking at the imagery",
+    "training_pretraining": "Learning from the near-infrared band",
+    "training_teacher": "Learning from your labels",
+    "pseudo_labelling": "Labelling the other dates",
+    "training_student": "Teaching the fast model",
+    "saving_model": "Checking and saving the model",
     # Notices
+    "nothing_assessed": "No ground could be assessed: it is all cloud, shadow, snow or missing "
+    "data.",
+    "resuming": "An interrupted run was found, and is being continued.",
+    "hurried": "This computer was too slow or too busy for the usual number of steps, so training "
+    "kept to your time instead. The same seed may give a slightly different model.",
+    "kept_quick": "The quick model scores an IoU of {iou} on places that were held out.",
+    "kept_only": "The model scores an IoU of {iou} on places that were held out.",
+    "kept_student": "The student was kept, as it is about as good as its teacher or better, and "
+    "the small network maps far faster. IoU on held-out places: {student}; its teacher's: "
+    "{teacher}.",
+    "kept_teacher": "The teacher was kept, as its student fell short. IoU on held-out places: "
+    "{teacher}; the student's: {student}. More minutes may close the gap.",
+    "kept_teacher_dates": "The teacher was kept, as its student agrees with it too little on the "
+    "unlabelled dates (IoU {agreement}). More minutes may close the gap.",
     "chose_aerial": "Model: aerial, because the imagery is a picture with {resolution} m pixels.",
     "chose_satellite": "Model: satellite, because the imagery is reflectance with {resolution} m "
     "pixels.",
@@ -30,19 +52,19 @@ TEMPLATES = {
     "too_coarse": "The pixels are {resolution} m wide, and the {model} model is made for up to "
     "{coarsest} m. Check the map before you rely on it.",
     # Sources
-    "no_images": "There is nothing to map. Choose at least one image.",
+    "no_images": "There is no imagery. Choose at least one image.",
     "missing": "{path} does not exist. Check the path, or reconnect its drive.",
     "unreadable": "{name} cannot be read. It may be incomplete or out of reach: copy or download "
     "it again. ({detail})",
-    "unknown_format": "{name} is not in a raster format that Coppice reads. If QGIS shows it, map it "
-    "from there, or save it as a GeoTIFF.",
+    "unknown_format": "{name} is not in a raster format that Coppice reads. If QGIS shows it, map "
+    "it from there, or save it as a GeoTIFF.",
     "no_rasters": "{name} holds no imagery. Choose a raster, a product, or a folder of rasters.",
     "several_rasters": "{name} holds several rasters. Choose one of them: {rasters}",
     "product_incomplete": "The product {name} lacks its image files. Download it again in full.",
     "bad_date": '"{value}" is not a date. Write it as YYYY-MM-DD, or give the year alone.',
     # Bands
-    "too_few_bands": "{name} has {count} band(s), and mapping needs colour. If each band is a file "
-    "of its own, choose their folder.",
+    "too_few_bands": "{name} has {count} band(s), and mapping needs colour. If each band is a "
+    "file of its own, choose their folder.",
     "band_order_unknown": "The order of the {count} bands in {name} cannot be told. Set its bands "
     "in file order (--bands), as in blue,green,red,nir, or nir,red,green for colour-infrared.",
     "too_many_bands": "{given} bands were named for {name}, which has {count}. Correct the list.",
@@ -65,7 +87,7 @@ TEMPLATES = {
     "one survey, give them the same date.",
     "area_off_image": "The area {name} does not overlap the imagery. Check its place and its CRS.",
     "area_has_no_polygons": "The area {name} holds no polygons. Choose a polygon layer.",
-    "area_has_layers": "The area {name} holds several layers ({layers}). Save one on its own.",
+    "several_layers": "{name} holds several layers ({layers}). Save one on its own.",
     # Models
     "unknown_model": "{name} is neither a model file nor one of: {choices}.",
     "model_corrupt": "The model {name} is damaged. Get a new copy of it. ({detail})",
@@ -83,20 +105,53 @@ TEMPLATES = {
     "satellite imagery. The bundled models would map it wrongly. Use the original product, with "
     "its near-infrared band, or train a model on such pictures (--model).",
     "no_cuda": "No CUDA device can run the model. Install onnxruntime-gpu, or choose the CPU.",
-    "needs_training_tier": "OmniCloudMask needs the training tier. Install it, or use the built-in "
-    "cloud test.",
+    "needs_training_tier": "This needs the backend's training tier. Install it from the Coppice "
+    "panel, or with pip as the extra named train.",
     "no_cloud_weights": "OmniCloudMask's weights could not be downloaded. Go online once, or use "
     "the built-in cloud test. ({detail})",
+    "no_features": "The model {name} does not give out its feature maps. Choose another.",
+    # Training
+    "no_labels": "{name} holds no labels yet. Draw some vegetation, and some ground that is not.",
+    "labels_off_image": "No label lies on clear imagery. Check that the labels are over the "
+    "images and have the right CRS. In a mask, 255 means unknown.",
+    "only_vegetation": "All the labels say vegetation. Label some ground that is not, or mark an "
+    "area as fully labelled.",
+    "only_other": "No label on the imagery says vegetation. Label some. If a mask marks it with "
+    "255, give that as the vegetation value (--vegetation).",
+    "too_few_labels": "There are too few labels: {vegetation} pixels of vegetation and {other} of "
+    "other ground. Label each in at least three separate places.",
+    "labels_do_not_pair": "No file in {name} has the name of an image, such as {example}. Give "
+    "each label its image's name.",
+    "no_such_field": "{name} has no field {field}. Choose one of: {fields}.",
+    "choose_field": "Choose the field of {name} that holds the class (--field), from: {fields}.",
+    "choose_values": "Choose the values of {field} in {name} that mean vegetation (--vegetation), "
+    "from: {values}.",
+    "not_a_mask_value": 'A mask holds numbers, so "{value}" cannot mean vegetation. Give a number.',
+    "pretraining_needs_nir": "Pre-training needs a near-infrared band, which these images lack. "
+    "Turn it off.",
+    "cannot_start_from": "{name} is not the small network, so training cannot start from it. "
+    "Choose a bundled model or a student.",
+    "no_weights": "The weights of {repository} could not be downloaded. Go online once, or choose "
+    "a folder that holds them (--weights).",
+    "no_weights_in_folder": "{path} has no model.safetensors. Copy the files of {repository} "
+    "there.",
+    "wrong_weights": "These are not the weights of {repository}, or they are damaged. Download "
+    "them again. ({detail})",
+    "no_cuda_for_torch": "PyTorch finds no CUDA device. Choose the CPU.",
+    "view_off_image": "The map view is off {name}. Move it onto the image.",
+    "too_small_to_suggest": "The imagery has too little clear ground to choose from. Label it all.",
     # Limits and settings
     "too_large": "The job has {size} billion pixels, and the limit is {limit} billion. Choose a "
     "smaller area, or fewer dates.",
     "too_many_dates": "A job takes at most {limit} dates. Split the series.",
     "too_many_files": "{name} holds more than {limit} rasters. Choose a folder inside it.",
-    "bad_setting": "The {name} cannot be {value}. Give a number from {least} to a million.",
+    "bad_setting": "The {name} cannot be {value}. Give a number from {least} to {most}.",
     "one_for_each": "{option} has {given} value(s) for {count} image(s). Give one for each.",
     "usage": "{detail}. See {command} --help.",
     # Output
     "results_exist": "{path} already holds results. Choose another folder, or ask to replace them "
+    "(--overwrite).",
+    "file_exists": "{path} exists already. Choose another name, or ask to replace it "
     "(--overwrite).",
     "cannot_write": "Results cannot be written to {path}. Choose another folder. ({detail})",
     "disk_full": "The disk that holds {path} is full. Free some space, or choose another folder.",

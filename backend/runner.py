@@ -2,28 +2,38 @@
 
 from __future__ import annotations
 
+import importlib
 import sys
 import traceback
+from typing import Any
 
 import cv2
 
+from . import jobs
 from .errors import CancelledError, CoppiceError
 from .events import Cancelled, Done, Emit, Failed
 from .imagery.datasets import reading
-from .inspection import run_inspect
-from .jobs import InspectJob, Job
-from .mapping import run_map
 from .messages import Message, redact
+from .settings import check_settings
+
+# By name, so that torch is loaded only for a job that needs it.
+_RUNNERS: dict[type, tuple[str, str]] = {
+    jobs.InspectJob: (".inspection", "run_inspect"),
+    jobs.MapJob: (".mapping", "run_map"),
+    jobs.FeaturesJob: (".feature_maps", "run_features"),
+    jobs.TrainJob: (".training.job", "run_train"),
+    jobs.SuggestJob: (".training.assistants.suggest", "run_suggest"),
+    jobs.OutlineJob: (".training.assistants.outline", "run_outline"),
+}
 
 
-def run(job: Job, emit: Emit) -> Done | Failed | Cancelled:
+def run(job: jobs.Job, emit: Emit) -> Done | Failed | Cancelled:
     """`emit` stops the job by raising CancelledError."""
     cv2.setNumThreads(0)  # tiles already have a thread each
     try:
+        check_settings(job)
         with reading():
-            return Done(
-                run_inspect(job, emit) if isinstance(job, InspectJob) else run_map(job, emit)
-            )
+            return Done(_runner(job)(job, emit))
     except CancelledError:
         return Cancelled()
     except CoppiceError as error:
@@ -33,3 +43,11 @@ def run(job: Job, emit: Emit) -> Done | Failed | Cancelled:
     except Exception as error:
         print(redact(traceback.format_exc()), file=sys.stderr)
         return Failed(Message("unexpected", {"detail": repr(error)}))
+
+
+def _runner(job: jobs.Job) -> Any:
+    module, function = _RUNNERS[type(job)]
+    try:
+        return getattr(importlib.import_module(module, __package__), function)
+    except ModuleNotFoundError as error:
+        raise CoppiceError("needs_training_tier") from error

@@ -35,7 +35,7 @@ def screen(
     dates: Sequence[Pixels],
     baselines: Sequence[Baseline],
     resolution: float,
-    extra: Detector | None = None,
+    detector: Detector | None = None,
 ) -> list[Pixels]:
     """The same dates, with all that hides the ground marked and buffered."""
     looks = [
@@ -48,7 +48,7 @@ def screen(
     radius = int(np.clip(round(_BUFFER_METRES / resolution), 2, 7))
     screened = []
     for index, pixels in enumerate(dates):
-        mask = hidden[index] | extra(pixels) if extra else hidden[index]
+        mask = hidden[index] | detector(pixels) if detector else hidden[index]
         if mask.any():
             mask = _buffered(mask, radius)
         for other in {index - 1, index + 1} & set(range(len(dates))):

@@ -18,6 +18,7 @@ from .grid import Grid
 from .resample import read_codes, read_values
 from .scenes import Scene
 from .sheet import Sheet
+from .windows import box
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,19 @@ class Pixels:
     @property
     def clear(self) -> Array:
         return np.asarray(self.present & ~self.obscured)
+
+    def as_input(self, roles: Sequence[str]) -> Array:
+        """[roles, rows, columns] for a network, in which 0 means no data and nothing else."""
+        image, clear = np.zeros((len(roles), *self.present.shape), np.float32), self.clear
+        for plane, role in zip(image, roles, strict=True):
+            if role in self.bands:
+                np.clip(self.bands[role], 1e-4, 1, out=plane, where=clear)
+        return image
+
+    def as_picture(self, roles: Sequence[str], white: float) -> Array:
+        """[rows, columns, 3] in 8 bits, for a person or a network that is used to photographs."""
+        picture = np.dstack([self.bands[role] for role in roles]) / white
+        return np.asarray(255 * picture.clip(0, 1), np.uint8)
 
 
 class Reader:
@@ -49,8 +63,7 @@ class Reader:
         shape = window.height, window.width
         values = np.zeros((len(self.roles), *shape), np.float32)
         present, obscured = np.zeros(shape, bool), np.zeros(shape, bool)
-        (top, bottom), (left, right) = window.toranges()
-        for index in sorted(self._sheets.query(shapely.box(left, top, right, bottom))):
+        for index in sorted(self._sheets.query(box(window))):
             new_values, new_present, new_obscured = self._read_sheet(
                 self.scene.sheets[index], window
             )

@@ -10,6 +10,7 @@ import shapely
 
 from ..arrays import Array
 from ..errors import CoppiceError
+from ..models.card import PICTURE
 from .dates import years_between
 from .frames import footprint, metric_crs
 from .sheet import Sheet
@@ -39,6 +40,14 @@ class Scene:
     @property
     def roles(self) -> set[str]:
         return set.intersection(*(set(sheet.bands) for sheet in self.sheets))
+
+    @property
+    def shown(self) -> tuple[list[str], float]:
+        """The bands to show as red, green and blue, and the value to show as white."""
+        roles: list[str] = [
+            role if role in self.roles else "green" for role in ("red", "green", "blue")
+        ]
+        return roles, 1.0 if self.sheets[0].units == PICTURE else 0.15
 
 
 def gather(images: Sequence[Sequence[Sheet]]) -> list[Scene]:

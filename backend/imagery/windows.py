@@ -5,7 +5,12 @@ from __future__ import annotations
 import math
 
 import numpy as np
+import rasterio.features
+import shapely
+from affine import Affine
 from rasterio.windows import Window
+
+from ..arrays import Array
 
 
 def grown(window: Window, margin: int) -> Window:
@@ -47,3 +52,19 @@ def spread(width: int, height: int, size: int, count: int) -> list[Window]:
         ]
 
     return [Window(x, y, w, h) for y, h in spans(height) for x, w in spans(width)]
+
+
+def box(window: Window) -> shapely.Polygon:
+    (top, bottom), (left, right) = window.toranges()
+    return shapely.box(left, top, right, bottom)
+
+
+def burn(shapes: Array, window: Window) -> Array:
+    """The pixels whose centres lie in any of the shapes, which are in pixels."""
+    size = window.height, window.width
+    if not len(shapes):
+        return np.zeros(size, bool)
+    origin = Affine.translation(window.col_off, window.row_off)
+    return np.asarray(
+        rasterio.features.rasterize(shapes, size, transform=origin, dtype="uint8") > 0
+    )

@@ -9,7 +9,6 @@ import numpy as np
 from rasterio.windows import Window
 
 from ..arrays import UNKNOWN, Array
-from ..imagery.reader import Pixels
 from ..imagery.series import Series
 from ..imagery.windows import within
 from ..models.card import Card
@@ -49,7 +48,7 @@ class Predictor:
         losses: dict[tuple[int, ...], Array] = {}
         previous = None
         for index, pixels in enumerate(dates):
-            encoding = self._engine.encode(self._image(pixels))
+            encoding = self._engine.encode(pixels.as_input(self._card.bands))
             cover.append(encoding.vegetation[core])
             if previous:
                 both = (dates[index - 1].clear & pixels.clear)[core]
@@ -79,15 +78,6 @@ class Predictor:
             confidences.append(percent)
         return confidences
 
-    def _image(self, pixels: Pixels) -> Array:
-        """The network's input, in which 0 means no data and nothing else."""
-        image = np.zeros((len(self._card.bands), *pixels.present.shape), np.float32)
-        clear = pixels.clear
-        for plane, role in zip(image, self._card.bands, strict=True):
-            if role in pixels.bands:
-                np.clip(pixels.bands[role], 1e-4, 1, out=plane, where=clear)
-        return image
-
     def _usual_forests(self, on_progress: Callable[[float], None]) -> dict[tuple[int, ...], Array]:
         """For each pair of dates, either way round: the first's vegetation, as seen on both."""
         periods = list(pairwise(range(len(self._series.dates))))
@@ -97,7 +87,7 @@ class Predictor:
         for number, window in enumerate(windows):
             on_progress(number / len(windows))
             dates = self._series.read(padded(window))
-            images = [self._image(pixels) for pixels in dates]
+            images = [pixels.as_input(self._card.bands) for pixels in dates]
             trees = [self._engine.encode(image).vegetation > 0.5 for image in images]
             for old, new in found:
                 where = trees[old] & dates[old].clear & dates[new].clear

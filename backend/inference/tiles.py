@@ -18,10 +18,11 @@ class Tiling:
     extent: Window
     core: int
     margin: int
+    fixed: bool = False
 
     @classmethod
     def of(cls, extent: Window, card: Card) -> Tiling:
-        return cls(extent, card.window - 2 * card.margin, card.margin)
+        return cls(extent, card.window - 2 * card.margin, card.margin, card.fixed_window)
 
     def tiles(self, window: Window) -> list[Window]:
         """The tiles that meet `window`, row by row. They cover the extent once."""
@@ -42,6 +43,8 @@ class Tiling:
 
     def context(self, tile: Window) -> Window:
         """What the network sees. Only the tile inside it is kept, so no seam shows."""
+        if self.fixed:
+            tile = Window(tile.col_off, tile.row_off, self.core, self.core)
         return padded(grown(tile, self.margin))
 
 

@@ -27,6 +27,7 @@ class Card:
     margin: int  # pixels on each side of a window that serve as context only
     min_pixels: int  # the default minimum patch
     sees_trees: bool  # whether its imagery tells young trees from weeds
+    fixed_window: bool = False  # the network takes no smaller window than its own
     training_data: list[str] = field(default_factory=list)
     licence: str = ""
     scores: dict[str, float] = field(default_factory=dict)

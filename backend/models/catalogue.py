@@ -32,30 +32,33 @@ def named(name: str) -> Model:
 
 def choose(name: str, scenes: Sequence[Scene]) -> tuple[Model, Message]:
     """The model, and why. Refuses imagery of a kind on which it would be confidently wrong."""
-    by_units = {sheet.units: sheet for scene in scenes for sheet in scene.sheets}
-    if len(by_units) > 1:
-        raise CoppiceError("mixed_imagery", **{units: s.name for units, s in by_units.items()})
     coarsest = max(scenes, key=lambda scene: scene.resolution)
     about = {"name": coarsest.name, "resolution": float(f"{coarsest.resolution:.3g}")}
-
     if name != AUTO:
         model, reason = named(name), "chose_as_asked"
-    elif PICTURE in by_units:
-        model, reason = named("aerial"), "chose_aerial"
-        if is_too_coarse(model.card, coarsest.resolution):
-            raise CoppiceError("satellite_picture", **about)
     else:
-        model, reason = named("satellite"), "chose_satellite"
+        model = bundled_for(scenes)
+        reason = f"chose_{model.card.name}"
+        if model.card.units == PICTURE and is_too_coarse(model.card, coarsest.resolution):
+            raise CoppiceError("satellite_picture", **about)
+    check_fit(model.card, scenes)
+    return model, Message(reason, {**about, "model": model.card.name})
 
-    card = model.card
+
+def bundled_for(scenes: Sequence[Scene]) -> Model:
+    return named("aerial" if scenes[0].sheets[0].units == PICTURE else "satellite")
+
+
+def check_fit(card: Card, scenes: Sequence[Scene]) -> None:
+    by_units = {sheet.units: sheet.name for scene in scenes for sheet in scene.sheets}
+    if len(by_units) > 1:
+        raise CoppiceError("mixed_imagery", **by_units)
     if card.units not in by_units:
-        raise CoppiceError(f"model_needs_{card.units}", model=card.name, name=coarsest.name)
+        raise CoppiceError(f"model_needs_{card.units}", model=card.name, name=scenes[0].name)
     for scene in scenes:
         if missing := [b for b in card.bands if b not in {*scene.roles, *card.optional_bands}]:
-            raise CoppiceError(
-                "missing_bands", name=scene.name, model=card.name, bands=", ".join(missing)
-            )
-    return model, Message(reason, {**about, "model": card.name})
+            bands = ", ".join(missing)
+            raise CoppiceError("missing_bands", name=scene.name, model=card.name, bands=bands)
 
 
 def is_too_coarse(card: Card, resolution: float) -> bool:

@@ -24,34 +24,62 @@ _NEARLY_FULL = 2**20
 @contextmanager
 def staged(out: Path, overwrite: bool, emit: Emit) -> Iterator[Path]:
     """Yields a folder whose files are moved into `out` once all are written."""
-    is_new, stage = False, None
-    try:
+    with _stage_in(out) as stage:
         if not overwrite and (out / SUMMARY).exists():
             raise CoppiceError("results_exist", path=str(out))
-        is_new = not out.exists()
-        out.mkdir(parents=True, exist_ok=True)
-        stage = Path(tempfile.mkdtemp(prefix=_UNFINISHED, dir=out))
         emit(Scratch(str(stage)))
         yield stage
-        # GDAL does not report a write that fails as it closes a file.
-        if shutil.disk_usage(stage).free < _NEARLY_FULL:
-            raise CoppiceError("disk_full", path=str(out))
+        _check_room(stage)
         _publish(stage, out, overwrite)
         for abandoned in out.glob(f"{_UNFINISHED}*"):
             shutil.rmtree(abandoned, ignore_errors=True)
+
+
+@contextmanager
+def staged_file(path: Path, overwrite: bool) -> Iterator[Path]:
+    """Yields a name to write under, which becomes `path` once that has gone well."""
+    with _stage_in(path.parent, unfinished_prefix(path)) as stage:
+        if path.is_dir() or (path.exists() and not overwrite):
+            raise CoppiceError("file_exists", path=str(path))
+        yield stage / path.name
+        _check_room(stage)
+        (stage / path.name).replace(path)
+        for abandoned in path.parent.iterdir():
+            if abandoned.name.startswith(unfinished_prefix(path)):
+                shutil.rmtree(abandoned, ignore_errors=True)
+
+
+def unfinished_prefix(path: Path) -> str:
+    """How the names of folders begin that hold work towards this file."""
+    return f".{path.name}.unfinished-"
+
+
+@contextmanager
+def _stage_in(folder: Path, prefix: str = _UNFINISHED) -> Iterator[Path]:
+    is_new, stage = False, None
+    try:
+        is_new = not folder.exists()
+        folder.mkdir(parents=True, exist_ok=True)
+        yield (stage := Path(tempfile.mkdtemp(prefix=prefix, dir=folder)))
     except (OSError, DataSourceError, DataLayerError, *GDAL_ERRORS) as error:
-        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or (
-            stage and stage.exists() and shutil.disk_usage(stage).free < _NEARLY_FULL
-        ):
-            raise CoppiceError("disk_full", path=str(out)) from error
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            raise CoppiceError("disk_full", path=str(folder)) from error
+        if stage and stage.exists():
+            _check_room(stage)
         detail = getattr(error, "strerror", None) or str(error)
-        raise CoppiceError("cannot_write", path=str(out), detail=detail) from error
+        raise CoppiceError("cannot_write", path=str(folder), detail=detail) from error
     finally:
         if stage:
             shutil.rmtree(stage, ignore_errors=True)
         if is_new:
             with suppress(OSError):
-                out.rmdir()  # succeeds only where it is empty
+                folder.rmdir()  # succeeds only where it is empty
+
+
+def _check_room(stage: Path) -> None:
+    """GDAL does not report a write that fails as it closes a file."""
+    if shutil.disk_usage(stage).free < _NEARLY_FULL:
+        raise CoppiceError("disk_full", path=str(stage.parent))
 
 
 def _publish(stage: Path, out: Path, overwrite: bool) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 import pyogrio
 import shapely
 
+from ..arrays import Array
 from ..imagery.grid import Grid
 from ..inference.layers import Layer
 from .patches import Patch
@@ -29,24 +30,34 @@ def write_patches(path: Path, layer: Layer, patches: Iterator[Patch], grid: Grid
             "hectares": pixels * grid.hectares(1),
             "confidence": np.round([patch.confidence_sum for patch in batch] / pixels / 100, 3),
         }
-        outlines = shapely.transform(
-            np.array([patch.outline for patch in batch], object),
-            lambda points: np.column_stack(grid.transform @ points.T),
-        )
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # that there is no CRS
-            pyogrio.raw.write(
-                path,
-                shapely.to_wkb(outlines),
-                list(columns.values()),
-                list(columns),
-                layer=layer.name,
-                driver="GPKG",
-                geometry_type="Polygon",
-                crs=grid.crs.to_wkt() if grid.crs else None,
-                append=written > 0,
-                dataset_options={"VERSION": "1.2"},  # QGIS 3.22 warns about later ones
-            )
+        outlines = np.array([patch.outline for patch in batch], object)
+        write_table(path, layer.name, outlines, columns, grid, append=written > 0)
         written += len(batch)
         if len(batch) < _BATCH:
             break
     return written
+
+
+def write_table(
+    path: Path,
+    name: str,
+    outlines: Array,
+    columns: dict[str, Array],
+    grid: Grid,
+    append: bool = False,
+) -> None:
+    """`outlines` are polygons in the grid's pixels."""
+    placed = shapely.transform(outlines, lambda xy: np.column_stack(grid.transform @ xy.T))
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # that there is no CRS
+        pyogrio.raw.write(
+            path,
+            shapely.to_wkb(placed),
+            list(columns.values()),
+            list(columns),
+            layer=name,
+            driver="GPKG",
+            geometry_type="Polygon",
+            crs=grid.crs.to_wkt() if grid.crs else None,
+            append=append,
+            dataset_options={"VERSION": "1.2"},  # QGIS 3.22 warns about later ones
+        )

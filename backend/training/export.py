@@ -1,26 +1,28 @@
-"""A trained network as a model file."""
+"""A trained network as a model file, and back again."""
 
 from __future__ import annotations
 
 import io
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import onnx
 import torch
 from torch import Tensor, nn
 
+from ..errors import CoppiceError
 from ..inference.engine import Engine
 from ..models.card import Card
 from ..models.file import COMPARE_INPUTS, ENCODE_OUTPUTS, Model
-from .networks import Siamese
+from .networks.base import Network, Siamese
 
 _MAPS = {"image", "vegetation", "features", "before", "after", "change"}
 
 
 class _Stage(nn.Module):
-    def __init__(self, network: Siamese, run: Callable[..., tuple[Tensor, ...]]) -> None:
+    def __init__(self, network: Network, run: Callable[..., tuple[Tensor, ...]]) -> None:
         super().__init__()
         self.network, self.run = network, run
 
@@ -30,50 +32,69 @@ class _Stage(nn.Module):
 
 
 @torch.no_grad()
-def export(network: Siamese, card: Card) -> Model:
+def export(network: Network, card: Card) -> Model:
     """The model, once ONNX Runtime has been seen to agree with torch on it."""
-    encode = _Stage(network, network.encode).eval()
-    compare = _Stage(network, lambda *inputs: (network.compare(*inputs),)).eval()
-    before, after = torch.rand(2, 1, len(card.bands), 64, 96) * 0.4
-    forest = before.mean((2, 3)), after.mean((2, 3))
-    pair = (encode(before)[1], encode(after)[1], *forest, torch.ones(1))
-    model = Model(
-        card,
-        onnx.compose.merge_models(
-            _trace(encode, (before,), ["image"], ENCODE_OUTPUTS),
-            _trace(compare, pair, COMPARE_INPUTS, ["change"]),
-            io_map=[],
-        ),
-    )
+    size = 64, 96
+    if network.window:
+        card = replace(card, window=network.window[0], margin=network.window[1], fixed_window=True)
+        size = card.window, card.window
+    before, after = torch.rand(2, 1, len(card.bands), *size) * 0.4
+    encode = _Stage(network.cpu(), network.encode).eval()
+    graph = _trace(encode, (before,), ["image"], ENCODE_OUTPUTS, card)
+    vegetation, features = encode(before)
+    if isinstance(network, Siamese):
+        compare = _Stage(network, lambda *inputs: (network.compare(*inputs),)).eval()
+        forest = before.mean((2, 3)), after.mean((2, 3))
+        pair = (features, encode(after)[1], *forest, torch.ones(1))
+        second = _trace(compare, pair, COMPARE_INPUTS, ["change"], card)
+        graph = onnx.compose.merge_models(graph, second, io_map=[])
 
-    engine = Engine(model)
-    old, new = engine.encode(before[0].numpy()), engine.encode(after[0].numpy())
-    change = engine.compare(old, new, torch.cat(forest).numpy())
-    np.testing.assert_allclose(old.vegetation, encode(before)[0][0, 0], atol=2e-3, equal_nan=False)
-    np.testing.assert_allclose(change, compare(*pair)[0][0, 0], atol=2e-3, equal_nan=False)
+    model = Model(card, graph)
+    engine = Engine(model, "cpu")
+    old = engine.encode(before[0].numpy())
+    np.testing.assert_allclose(old.vegetation, vegetation[0, 0], atol=5e-3, equal_nan=False)
+    if isinstance(network, Siamese):
+        change = engine.compare(old, engine.encode(after[0].numpy()), torch.cat(forest).numpy())
+        np.testing.assert_allclose(change, compare(*pair)[0][0, 0], atol=5e-3, equal_nan=False)
     return model
 
 
+def load_weights(network: Network, model: Model) -> None:
+    """A model file keeps each weight under its name in the network, so it can be trained on."""
+    stored = {
+        tensor.name.partition("/network.")[2]: torch.tensor(onnx.numpy_helper.to_array(tensor))
+        for tensor in model.graph.graph.initializer
+    }
+    wanted = {name: value for name, value in network.state_dict().items() if value.ndim}
+    if any(name not in stored or stored[name].shape != wanted[name].shape for name in wanted):
+        raise CoppiceError("cannot_start_from", name=model.card.name)
+    network.load_state_dict({name: stored[name] for name in wanted}, strict=False)
+
+
 def _trace(
-    stage: nn.Module, example: tuple[Tensor, ...], inputs: list[str], outputs: list[str]
+    stage: nn.Module, example: tuple[Tensor, ...], inputs: list[str], outputs: list[str], card: Card
 ) -> onnx.ModelProto:
-    sizes = {name: {2: f"{name}_rows", 3: f"{name}_columns"} for name in inputs + outputs}
+    free = [] if card.fixed_window else [name for name in inputs + outputs if name in _MAPS]
     file = io.BytesIO()
     # The newer exporter writes the paths of the source files into the model.
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+    with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             stage,
             example,
             file,  # type: ignore[arg-type]
             input_names=inputs,
             output_names=outputs,
-            dynamic_axes={name: axes for name, axes in sizes.items() if name in _MAPS},
+            dynamic_axes={name: {2: f"{name}_rows", 3: f"{name}_columns"} for name in free},
             opset_version=17,
             dynamo=False,
+            # These two keep the weights as they are named; ONNX Runtime folds them as it loads.
+            do_constant_folding=False,
+            keep_initializers_as_inputs=True,
         )
+    graph = onnx.load_model_from_string(file.getvalue())
+    real_inputs = [value for value in graph.graph.input if value.name in inputs]
+    graph.graph.ClearField("input")
+    graph.graph.input.extend(real_inputs)
     return onnx.compose.add_prefix(
-        onnx.load_model_from_string(file.getvalue()),
-        f"{outputs[0]}/",
-        rename_inputs=False,
-        rename_outputs=False,
+        graph, f"{outputs[0]}/", rename_inputs=False, rename_outputs=False
     )

@@ -4,148 +4,114 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
-
-from ..evaluation.metrics import Confusion
-from .losses import alpha_loss
-from .networks import Siamese
-from .pairs import Batch
+from torch import Tensor, nn
 
 Scores = dict[str, float]
-_LARGEST_ALPHA = 10.0
+# Told the share done, the loss, and the scores where they were measured. False stops the run.
+Report = Callable[[float, float, Scores | None], bool]
+
+_LEAST_LEARNING_RATE = 1e-6
+_SLACK = 0.15  # how far the steps may lag behind the clock, at first, before the clock takes over
 
 
 @dataclass(frozen=True)
 class Recipe:
-    draw: Callable[[np.random.Generator], Batch]
-    validation: Mapping[str, Sequence[Batch]]  # by the name of each set of held-out places
+    loss: Callable[[np.random.Generator], Tensor]  # on a batch that it draws
+    validate: Callable[[], Scores]  # higher is better; with no scores, the last step is the best
     steps: int
     learning_rate: float
-    backbone_share: float = 0.3  # of the learning rate, for pretrained layers
-    validate_every: int = 250
+    backbone_share: float  # of the learning rate, for pretrained layers
+    weight_decay: float
+    validations: int
+    seconds: float = math.inf
     seed: int = 0
 
 
-def train(
-    network: Siamese, recipe: Recipe, checkpoint: Path, report: Callable[[int, Scores], None]
-) -> Scores:
-    """Leave `network` at its best validation step. Resumes from `checkpoint` where it exists."""
+@dataclass
+class State:
+    step: int = 0
+    seconds: float = 0
+    validations: int = 0
+    hurried: bool = False  # the clock set the pace, so the seed won't repeat this run
+    scores: Scores = field(default_factory=dict)  # the best so far, and its weights
+    best: dict[str, Any] = field(default_factory=dict)
+
+
+def train(network: nn.Module, recipe: Recipe, checkpoint: Path, report: Report) -> State:
+    """Leave `network` at its best validation. Resumes from `checkpoint` where it exists."""
     network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    optimiser = _optimiser(network, recipe)
-    state: dict[str, Any] = {"step": 0, "best_scores": {"none": -1.0}, "best": network.state_dict()}
+    optimiser, state = _optimiser(network, recipe), State()
     if checkpoint.exists():
-        state = torch.load(checkpoint, weights_only=True)
-        network.load_state_dict(state["latest"])
-        optimiser.load_state_dict(state["optimiser"])
-    step, best_scores, best = state["step"], state["best_scores"], state["best"]
+        saved = torch.load(checkpoint, map_location="cpu", weights_only=True)
+        network.load_state_dict(saved["latest"])
+        optimiser.load_state_dict(saved["optimiser"])
+        state = State(**saved["state"])
+    started, going = time.monotonic() - state.seconds, True
 
-    while step < recipe.steps:
-        _set_learning_rate(optimiser, step / recipe.steps)
+    while going and state.validations < recipe.validations:
+        done = _done(state, recipe)
+        _set_pace(network, optimiser, done)
         # Seeded by step, so that a resumed run draws what an unbroken one would.
-        _set_mode(network, step / recipe.steps)
-        _learn(network, optimiser, recipe, np.random.default_rng([recipe.seed, step]))
-        step += 1
-        if step % recipe.validate_every and step < recipe.steps:
+        rng = np.random.default_rng([recipe.seed, state.step])
+        torch.manual_seed(recipe.seed * 1_000_003 + state.step)
+        loss = recipe.loss(rng)
+        optimiser.zero_grad()
+        torch.autograd.backward(loss)
+        nn.utils.clip_grad_norm_(network.parameters(), 2.0, error_if_nonfinite=True)
+        optimiser.step()
+        state.step, state.seconds = state.step + 1, time.monotonic() - started
+
+        done = _done(state, recipe)
+        going = report(done, loss.item(), None)
+        if going and int(done * recipe.validations + 1e-9) <= state.validations:
             continue
-        scores = validate(network, recipe.validation)
-        report(step, scores)
-        if _mean(scores) > _mean(best_scores):
-            best_scores, best = scores, copy.deepcopy(network.state_dict())
-        unfinished = checkpoint.with_suffix(".part")
-        torch.save(
-            {
-                "step": step,
-                "best_scores": best_scores,
-                "best": best,
-                "latest": network.state_dict(),
-                "optimiser": optimiser.state_dict(),
-            },
-            unfinished,
-        )
-        unfinished.replace(checkpoint)
-    network.load_state_dict(best)
-    return dict(best_scores)
-
-
-@torch.no_grad()
-def validate(network: Siamese, sets: Mapping[str, Sequence[Batch]]) -> Scores:
-    """Pooled vegetation IoU and change F1 of each set, where it has such labels."""
+        network.eval()
+        scores = recipe.validate()
+        state.validations = int(done * recipe.validations + 1e-9)
+        if sum(scores.values()) >= sum(state.scores.values()):
+            state.scores, state.best = scores, copy.deepcopy(network.state_dict())
+        going = report(done, loss.item(), scores) and going
+        saved = {"latest": network.state_dict(), "optimiser": optimiser.state_dict()}
+        torch.save({**saved, "state": vars(state)}, checkpoint.with_suffix(".part"))
+        checkpoint.with_suffix(".part").replace(checkpoint)
+    network.load_state_dict(state.best)
     network.eval()
-    scores = {}
-    for name, batches in sets.items():
-        cover, change = Confusion(), Confusion()
-        for batch in batches:
-            vegetation, loss_of_cover = _predict(network, batch, 1.0)
-            cover += _confusion(vegetation, batch.vegetation)
-            change += _confusion(loss_of_cover, batch.loss_of_cover)
-        if cover.positives:
-            scores[f"{name}: vegetation IoU"] = round(cover.iou, 3)
-        if change.positives:
-            scores[f"{name}: change F1"] = round(change.f1, 3)
-    return scores
+    return state
 
 
-def _learn(
-    network: Siamese, optimiser: torch.optim.Optimizer, recipe: Recipe, random: np.random.Generator
-) -> None:
-    batch = recipe.draw(random)
-    alpha = 1.0 if random.random() < 0.6 else _LARGEST_ALPHA ** random.uniform(-1, 1)
-    with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
-        vegetation, loss_of_cover = _predict(network, batch, alpha)
-    # A larger share of BCE than the paper's keeps the confidences graded.
-    loss = alpha_loss(vegetation, batch.vegetation, bce_share=1.0)
-    loss = loss + alpha_loss(loss_of_cover, batch.loss_of_cover, alpha, bce_share=1.0)
-    optimiser.zero_grad()
-    torch.autograd.backward(loss)
-    torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0, error_if_nonfinite=True)
-    optimiser.step()
+def _done(state: State, recipe: Recipe) -> float:
+    by_steps = state.step / recipe.steps
+    by_clock = (state.seconds / recipe.seconds - _SLACK) / (1 - _SLACK)
+    state.hurried |= by_clock > by_steps
+    return min(max(by_steps, by_clock), 1)
 
 
-def _predict(network: Siamese, batch: Batch, alpha: float) -> tuple[Tensor, Tensor]:
-    vegetation, features = network.encode(batch.images)
-    other_date = features.roll(len(features) // 2, 0)
-    alphas = torch.full((len(features),), alpha)
-    change = network.compare(features, other_date, batch.forest[:, 0], batch.forest[:, 1], alphas)
-    return vegetation, change
-
-
-def _optimiser(network: Siamese, recipe: Recipe) -> torch.optim.Optimizer:
+def _optimiser(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
     named = list(network.named_parameters())
     groups = [
         {
-            "params": [p for name, p in named if name.startswith("backbone.") == pretrained],
+            "params": [p for name, p in named if ("backbone." in name) == pretrained],
             "peak": recipe.learning_rate * (recipe.backbone_share if pretrained else 1),
         }
         for pretrained in (True, False)
     ]
-    return torch.optim.AdamW(groups, weight_decay=1e-2, fused=True)
+    return torch.optim.AdamW(groups, weight_decay=recipe.weight_decay, fused=True)
 
 
-def _set_learning_rate(optimiser: torch.optim.Optimizer, done: float) -> None:
-    warm_up = min(1.0, 0.05 + done / 0.03)
+def _set_pace(network: nn.Module, optimiser: torch.optim.Optimizer, done: float) -> None:
+    warm_up, cosine = min(1.0, 0.05 + done / 0.03), (1 + math.cos(math.pi * done)) / 2
     for group in optimiser.param_groups:
-        group["lr"] = group["peak"] * warm_up * (1 + math.cos(math.pi * done)) / 2
-
-
-def _set_mode(network: Siamese, done: float) -> None:
-    """Small batches normalise away some of each image's look, so end as the network will be run."""
+        group["lr"] = max(group["peak"] * warm_up * cosine, _LEAST_LEARNING_RATE)
+    # Small batches normalise away some of each image's look, so end as the network will be run.
     network.train(done < 0.8)
     for layer in network.modules():
-        if isinstance(layer, torch.nn.BatchNorm2d):
-            layer.momentum = 0.02
-
-
-def _confusion(logits: Tensor, labels: Tensor) -> Confusion:
-    known = ~labels.isnan()
-    return Confusion.of((logits[known] > 0).numpy(), (labels[known] > 0.5).numpy())
-
-
-def _mean(scores: Scores) -> float:
-    return sum(scores.values()) / len(scores)
+        if isinstance(layer, nn.BatchNorm2d):
+            layer.momentum = 0.1 if done < 0.6 else 0.02

@@ -21,3 +21,22 @@ def alpha_loss(
     hits = alpha * labels * functional.logsigmoid(logits)
     rejections = (1 - labels) * functional.logsigmoid(-logits) / alpha
     return dice - bce_share * (weights * (hits + rejections)).mean()
+
+
+def focal_dice_loss(logits: Tensor, labels: Tensor) -> Tensor:
+    """0.4 focal + 0.6 Dice, with gamma 2 and a weight of 0.75 on vegetation, as in Hu and Zhang."""
+    known = ~labels.isnan()
+    logits, labels = logits[known], labels[known]
+    predicted = logits.sigmoid()
+    entropy = functional.binary_cross_entropy_with_logits(logits, labels, reduction="none")
+    focal = (0.25 + 0.5 * labels) * (predicted - labels).square() * entropy
+    dice = 1 - (2 * (predicted * labels).sum() + 1) / (predicted.sum() + labels.sum() + 1)
+    return 0.4 * focal.sum() / known.sum().clamp(min=1) + 0.6 * dice
+
+
+def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
+    known = ~labels.isnan()
+    total = functional.binary_cross_entropy_with_logits(
+        logits[known], labels[known], reduction="sum"
+    )
+    return total / known.sum().clamp(min=1)

@@ -1,4 +1,4 @@
-"""One training example: two dates of one place."""
+"""Two dates of one place, as a Siamese network learns from them."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ import torch
 from torch import Tensor
 
 from ..arrays import Array
+from .hardware import device_of, mixed_precision
+from .networks.base import Siamese
 
 
 @dataclass(frozen=True)
@@ -40,3 +42,19 @@ class Batch:
             for field in fields(Pair)
         )
         return cls(images.permute(0, 3, 1, 2), vegetation[:, None], loss_of_cover[:, None], forest)
+
+
+def predict(network: Siamese, batch: Batch, alpha: float = 1.0) -> tuple[Tensor, Tensor]:
+    """Logits of vegetation and of loss of cover, on the CPU."""
+    device = device_of(network)
+    with mixed_precision(network):
+        vegetation, features = network.encode(batch.images.to(device))
+        other_date = features.roll(len(features) // 2, 0)
+        forest, alphas = batch.forest.to(device), torch.full((len(features),), alpha, device=device)
+        change = network.compare(features, other_date, forest[:, 0], forest[:, 1], alphas)
+    return vegetation.cpu(), change.cpu()
+
+
+def draw_alpha(rng: np.random.Generator) -> float:
+    """Mostly 1, but anywhere from a tenth to ten, so that one head serves every alpha."""
+    return 1.0 if rng.random() < 0.6 else float(10 ** rng.uniform(-1, 1))

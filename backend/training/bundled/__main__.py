@@ -36,12 +36,14 @@ def main() -> None:
         card, prepare = _MODELS[name]
         torch.manual_seed(0)
         network, recipe = prepare(options.data, options.work)
-        scores = train(network, recipe, options.work / f"{name}.pt", _print_scores)
+        scores = train(network, recipe, options.work / f"{name}.pt", _print_scores).scores
         export(network, replace(card, scores=scores)).save(options.out / f"{name}.onnx")
 
 
-def _print_scores(step: int, scores: dict[str, float]) -> None:
-    print(f"step {step}: {scores}", flush=True)
+def _print_scores(done: float, loss: float, scores: dict[str, float] | None) -> bool:
+    if scores:
+        print(f"{done:.0%}: {scores}", flush=True)
+    return True
 
 
 main()

@@ -12,14 +12,17 @@ from numpy.random import Generator
 
 from ...arrays import Array
 from ...models.card import PICTURE, Card
-from ..cameras import restyle
 from ..loop import Recipe
-from ..networks import PictureNetwork, Siamese
+from ..networks.base import Siamese
+from ..networks.small import PictureNetwork
+from ..networks.weights import MOBILENET
 from ..pairs import Batch
-from ..pictures import Place, compose, quilt, whole
-from ..shapes import one_of
+from ..synthesis.cameras import restyle
+from ..synthesis.pictures import Place, compose, quilt, whole
+from ..synthesis.shapes import one_of
 from .aerial_labels import NEON_PIXELS, NEON_RESOLUTION, label_everything
 from .files import read_image, read_label
+from .recipe import recipe_for
 
 CARD = Card(
     name="aerial",
@@ -56,37 +59,36 @@ _BATCH_SHAPES = [(64, 32), (96, 16), (128, 10), (160, 7), (208, 5)]
 
 def prepare(data: Path, work: Path) -> tuple[Siamese, Recipe]:
     training, validation = _places(data, work)
-    random = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     plots = training["neon"]
     closed = [plot for plot in plots if np.mean(plot.dates[0][..., 3] > 0.5) > 0.85]
-    plots += [quilt(random, closed, 4) for _ in range(90)]
+    plots += [quilt(rng, closed, 4) for _ in range(90)]
     # Ohio is mostly fields, so its wooded tiles count three times.
     training["ohio"] += 2 * [p for p in training["ohio"] if np.nanmean(p.dates[0][..., 3]) > 0.45]
     shares = [share for _, share in _SETS.values()]
 
-    def pick(random: Generator) -> Place:
-        places = training[list(_SETS)[random.choice(len(_SETS), p=shares)]]
-        return one_of(random, places)
+    def pick(rng: Generator) -> Place:
+        places = training[list(_SETS)[rng.choice(len(_SETS), p=shares)]]
+        return one_of(rng, places)
 
-    def draw(random: Generator) -> Batch:
-        size, count = one_of(random, _BATCH_SHAPES)
-        donors = [pick(random) for _ in range(count)]
-        return Batch.of([compose(random, pick(random), donors, size) for _ in range(count)])
+    def draw(rng: Generator) -> Batch:
+        size, count = one_of(rng, _BATCH_SHAPES)
+        donors = [pick(rng) for _ in range(count)]
+        return Batch.of([compose(rng, pick(rng), donors, size) for _ in range(count)])
 
     donors = [place for places in validation.values() for place in places]
     suite = {}
     for name in ("ohio", "california", "neon"):
         places = validation[name]
         suite[f"{name}, held out"] = [Batch.of([whole(place)]) for place in places]
-        unmet = partial(restyle, random)
+        unmet = partial(restyle, rng)
         suite[f"{name}, held out and restyled"] = [Batch.of([whole(p, unmet)]) for p in places]
         suite[f"{name}, held out and composed"] = [
-            Batch.of([compose(random, places[index], donors, 128) for index in indexes])
-            for indexes in random.integers(len(places), size=(6, 12))
+            Batch.of([compose(rng, places[index], donors, 128) for index in indexes])
+            for indexes in rng.integers(len(places), size=(6, 12))
         ]
-    return PictureNetwork(), Recipe(
-        draw, suite, steps=10_000, learning_rate=2e-3, validate_every=1000
-    )
+    network = PictureNetwork(MOBILENET.file())
+    return network, recipe_for(network, draw, suite, steps=10_000, learning_rate=2e-3)
 
 
 def _held_out(path: Path) -> bool:

@@ -8,7 +8,10 @@ import cv2
 import numpy as np
 
 from ...arrays import Array
-from ..teacher import Teacher
+from .. import probe
+from ..networks.large import Dinov2
+from ..networks.weights import DINOV2
+from ..prediction import encode
 from .files import label_path, read_image, read_label, read_table
 
 # NEON's 0.1 m plots are kept at this size, near the finest that the model maps.
@@ -17,7 +20,7 @@ NEON_PIXELS, NEON_RESOLUTION = 100, 0.4
 
 def label_everything(data: Path, held_out: set[Path]) -> dict[str, Array]:
     """A label for each image of `california` and `neon`, by stem."""
-    teacher = Teacher()
+    teacher = Dinov2(DINOV2.folder()).eval()
     trees = read_table(data / "california/trees.csv.gz")
     examples, labels = [], {}
     towns, plots = {}, {}
@@ -25,7 +28,7 @@ def label_everything(data: Path, held_out: set[Path]) -> dict[str, Array]:
         image: Array = read_image(path) / 255
         if path.parts[-3] == "neon":
             image = cv2.resize(image, (128, 128), interpolation=cv2.INTER_AREA)
-        features = teacher.features(image[..., :3])
+        features = encode(teacher, image[..., :3])[1].half()
         if path.parts[-3] == "california":
             here = trees["image"] == path.stem
             metres = _metres_to_a_tree(image, trees["row"][here], trees["col"][here])
@@ -41,13 +44,13 @@ def label_everything(data: Path, held_out: set[Path]) -> dict[str, Array]:
             plots[path.stem] = features
             continue
         if path not in held_out:
-            examples.append((features, label))
-    teacher.fit(examples)
+            examples.append(probe.sample(features, label, least_share=0.7))
+    probe.fit(teacher, examples)
 
     for stem, (features, image, metres) in towns.items():
-        labels[stem] = _town(teacher.probability(features, len(image)), image, metres)
+        labels[stem] = _town(probe.probability(teacher, features, len(image)), image, metres)
     for stem, features in plots.items():
-        chance = teacher.probability(features, NEON_PIXELS)
+        chance = probe.probability(teacher, features, NEON_PIXELS)
         labels[stem] = np.select([chance > 0.7, chance < 0.2], [1, 0], np.nan)
     return labels
 

@@ -10,12 +10,14 @@ from numpy.random import Generator
 
 from ...arrays import Array
 from ...models.card import REFLECTANCE, Card
-from ..landscapes import SIZE, Landscape, Spectra, compose, paint, patchwork
 from ..loop import Recipe
-from ..networks import Siamese, SpectralNetwork
+from ..networks.base import Siamese
+from ..networks.small import SpectralNetwork
 from ..pairs import Batch, Pair
-from ..shapes import one_of
+from ..synthesis.landscapes import SIZE, Landscape, Spectra, compose, paint, patchwork
+from ..synthesis.shapes import one_of
 from .files import read_image, read_label, read_table
+from .recipe import recipe_for
 
 CARD = Card(
     name="satellite",
@@ -49,27 +51,27 @@ def prepare(data: Path, work: Path) -> tuple[Siamese, Recipe]:
     spectra, held_out = _spectra(data / "pixels", False), _spectra(data / "pixels", True)
     scenes = _scenes(data)
 
-    def example(random: Generator) -> Pair:
-        choice = random.random()
+    def example(rng: Generator) -> Pair:
+        choice = rng.random()
         if choice < 0.1:
-            return patchwork(random, spectra)
-        landscape = _crop(random, scenes) if choice < 0.25 else paint(random, spectra)
-        return compose(random, landscape, spectra)
+            return patchwork(rng, spectra)
+        landscape = _crop(rng, scenes) if choice < 0.25 else paint(rng, spectra)
+        return compose(rng, landscape, spectra)
 
-    def draw(random: Generator) -> Batch:
-        return Batch.of([example(random) for _ in range(_BATCH)])
+    def draw(rng: Generator) -> Batch:
+        return Batch.of([example(rng) for _ in range(_BATCH)])
 
-    random = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     kinds: dict[str, Callable[[], Pair]] = {
-        "held-out points, composed": lambda: compose(random, paint(random, held_out), held_out),
-        "held-out points, as measured": lambda: patchwork(random, held_out),
+        "held-out points, composed": lambda: compose(rng, paint(rng, held_out), held_out),
+        "held-out points, as measured": lambda: patchwork(rng, held_out),
     }
     suite = {
         name: [Batch.of([make() for _ in range(32)]) for _ in range(12)]
         for name, make in kinds.items()
     }
-    recipe = Recipe(draw, suite, steps=12_000, learning_rate=6e-3, validate_every=1000)
-    return SpectralNetwork(len(CARD.bands)), recipe
+    network = SpectralNetwork(len(CARD.bands))
+    return network, recipe_for(network, draw, suite, steps=12_000, learning_rate=6e-3)
 
 
 def _spectra(folder: Path, held_out: bool) -> Spectra:
@@ -152,11 +154,11 @@ def _plain_cases(image: Array) -> Array:
     return np.select([(ndvi > 0.7) & (green < 0.045), ndvi < 0.3], [1, 0], np.nan)
 
 
-def _crop(random: Generator, scenes: list[Array]) -> Landscape:
-    scene = one_of(random, scenes)
-    top, left = (random.integers(side - SIZE + 1) for side in scene.shape[1:3])
-    dates = scene[random.integers(len(scene), size=2), top : top + SIZE, left : left + SIZE]
-    dates = np.rot90(dates, int(random.integers(4)), (1, 2)).astype(np.float32)
+def _crop(rng: Generator, scenes: list[Array]) -> Landscape:
+    scene = one_of(rng, scenes)
+    top, left = (rng.integers(side - SIZE + 1) for side in scene.shape[1:3])
+    dates = scene[rng.integers(len(scene), size=2), top : top + SIZE, left : left + SIZE]
+    dates = np.rot90(dates, int(rng.integers(4)), (1, 2)).astype(np.float32)
     images = dates[..., :6]
     gaps_filled = np.where(np.isnan(images), np.nanmedian(images[:, ::3, ::3], (0, 1, 2)), images)
     return Landscape(np.ascontiguousarray(gaps_filled), np.ascontiguousarray(dates[0, ..., 6]))

@@ -9,57 +9,55 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from ..arrays import Array
+from ...arrays import Array
 
 Choice = TypeVar("Choice")
 
 
-def one_of(random: Generator, choices: Sequence[Choice]) -> Choice:
-    return choices[int(random.integers(len(choices)))]
+def one_of(rng: Generator, choices: Sequence[Choice]) -> Choice:
+    return choices[int(rng.integers(len(choices)))]
 
 
-def log_uniform(random: Generator, low: float, high: float) -> float:
-    return float(low * (high / low) ** random.random())
+def log_uniform(rng: Generator, low: float, high: float) -> float:
+    return float(low * (high / low) ** rng.random())
 
 
-def field(random: Generator, size: int, grain: float) -> Array:
+def field(rng: Generator, size: int, grain: float) -> Array:
     """Smooth noise of about unit spread, with bumps about `grain` pixels wide."""
     cells = int(size / grain) + 2
-    noise = random.standard_normal((cells, cells), np.float32)
+    noise = rng.standard_normal((cells, cells), np.float32)
     return cv2.resize(noise, (size, size), interpolation=cv2.INTER_CUBIC)
 
 
-def blobs(random: Generator, size: int, grain: float, cover: float) -> Array:
+def blobs(rng: Generator, size: int, grain: float, cover: float) -> Array:
     """Ragged shapes over about the share `cover` of the square."""
-    rough = field(random, size, grain) + 0.3 * field(random, size, max(grain / 3, 1))
+    rough = field(rng, size, grain) + 0.3 * field(rng, size, max(grain / 3, 1))
     return np.asarray(rough > np.quantile(rough[::2, ::2], 1 - cover))
 
 
-def block(random: Generator, size: int, side: float) -> Array:
+def block(rng: Generator, size: int, side: float) -> Array:
     """A rectangle at any angle, like a field or a felling coupe."""
-    sides = side * random.uniform(0.5, 1.6, 2)
-    corners = cv2.boxPoints(
-        (tuple(random.uniform(0, size, 2)), tuple(sides), random.uniform(0, 90))
-    )
+    sides = side * rng.uniform(0.5, 1.6, 2)
+    corners = cv2.boxPoints((tuple(rng.uniform(0, size, 2)), tuple(sides), rng.uniform(0, 90)))
     mask = np.zeros((size, size), np.uint8)
     cv2.fillConvexPoly(mask, corners.astype(np.int32), 1)
     return mask.astype(bool)
 
 
-def track(random: Generator, size: int, width: int) -> Array:
+def track(rng: Generator, size: int, width: int) -> Array:
     """A line with a bend or two, like a road or a river."""
     mask = np.zeros((size, size), np.uint8)
-    points = random.uniform(-0.2 * size, 1.2 * size, (random.integers(2, 5), 2))
+    points = rng.uniform(-0.2 * size, 1.2 * size, (rng.integers(2, 5), 2))
     cv2.polylines(mask, [points.astype(np.int32)], False, 1, width)
     return mask.astype(bool)
 
 
-def missing_data(random: Generator, size: int) -> Array:
+def missing_data(rng: Generator, size: int) -> Array:
     """Where a window runs off its image, or into a masked cloud."""
-    if random.random() < 0.3:
-        return blobs(random, size, size / 3, random.uniform(0.05, 0.4))
+    if rng.random() < 0.3:
+        return blobs(rng, size, size / 3, rng.uniform(0.05, 0.4))
     mask = np.ones((size, size), bool)
-    top, left, bottom, right = random.integers(0, size // 3, 4) * (random.random(4) < 0.6)
+    top, left, bottom, right = rng.integers(0, size // 3, 4) * (rng.random(4) < 0.6)
     mask[top : size - bottom, left : size - right] = False
     return mask
 

@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from ..arrays import Array
+from ...arrays import Array
+from ..pairs import Pair
 from . import shapes
 from .cameras import photograph
-from .pairs import Pair
 
 
 @dataclass(frozen=True)
@@ -23,37 +23,37 @@ class Place:
     resolution: float
 
 
-def compose(random: Generator, place: Place, donors: Sequence[Place], size: int) -> Pair:
+def compose(rng: Generator, place: Place, donors: Sequence[Place], size: int) -> Pair:
     """Two looks at `place`, with other ground pasted over part of the second.
 
     What is pasted may be trees or open ground, over either, so that a seam alone means nothing.
     """
-    resolution = shapes.log_uniform(random, *((0.4, 0.9) if random.random() < 0.62 else (0.9, 2)))
-    before, after = _looks(random, place, resolution, size)
-    donor = _looks(random, shapes.one_of(random, donors), resolution, size)[0]
-    if random.random() < 0.3:
+    resolution = shapes.log_uniform(rng, *((0.4, 0.9) if rng.random() < 0.62 else (0.9, 2)))
+    before, after = _looks(rng, place, resolution, size)
+    donor = _looks(rng, shapes.one_of(rng, donors), resolution, size)[0]
+    if rng.random() < 0.3:
         # A second kind of ground in both dates, as these places are too small to hold two.
-        inset = shapes.block(random, size, size * 0.7)
+        inset = shapes.block(rng, size, size * 0.7)
         before[inset] = after[inset] = donor[inset]
-        donor = _looks(random, shapes.one_of(random, donors), resolution, size)[0]
+        donor = _looks(rng, shapes.one_of(rng, donors), resolution, size)[0]
 
     # Labels of two real dates differ by their noise, and sometimes by real felling.
     differs = np.abs(before[..., 3] - after[..., 3]) > 0.5
     doubtful = cv2.morphologyEx(differs.astype(np.uint8), cv2.MORPH_OPEN, np.ones((7, 7))) > 0
-    pasted = _outline(random, before[..., 3] > 0.5)
-    blend = cv2.GaussianBlur(pasted.astype(np.float32), (0, 0), random.uniform(0.4, 1.5))[..., None]
+    pasted = outline(rng, before[..., 3] > 0.5)
+    blend = cv2.GaussianBlur(pasted.astype(np.float32), (0, 0), rng.uniform(0.4, 1.5))[..., None]
     after[..., :3] += blend * (donor[..., :3] - after[..., :3])
     after[pasted, 3] = donor[pasted, 3]
     cover = np.stack([before[..., 3], after[..., 3]])
     lost = np.where(pasted, cover * (1 - cover[::-1]), np.where(doubtful, np.nan, 0))
 
-    after = shapes.shifted(after, *random.integers(-2, 3, 2))
-    images = np.stack([photograph(random, date[..., :3]) for date in (before, after)])
+    after = shapes.shifted(after, *rng.integers(-2, 3, 2))
+    images = np.stack([photograph(rng, date[..., :3]) for date in (before, after)])
     vegetation = np.stack([before[..., 3], after[..., 3]])
-    if random.random() < 0.25:
-        missing = shapes.missing_data(random, size)
+    if rng.random() < 0.25:
+        missing = shapes.missing_data(rng, size)
         images[:, missing], vegetation[:, missing], lost[:, missing] = 0, np.nan, np.nan
-    if random.random() < 0.04:
+    if rng.random() < 0.04:
         images[..., 2] = 0  # colour-infrared imagery has no blue
     return Pair(images, vegetation, lost, np.zeros((2, 2, 3)))
 
@@ -68,11 +68,11 @@ def whole(place: Place, style: Callable[[Array], Array] = np.copy) -> Pair:
     return Pair(np.maximum(images, 1e-3), dates[..., 3], unknown, np.zeros((2, 2, 3)))
 
 
-def quilt(random: Generator, plots: Sequence[Place], side: int) -> Place:
+def quilt(rng: Generator, plots: Sequence[Place], side: int) -> Place:
     """Small square plots side by side under one light, to stand for the inside of a wide forest."""
     squares = [
-        np.rot90(plots[index].dates[0], int(random.integers(4))).copy()
-        for index in random.integers(len(plots), size=side * side)
+        np.rot90(plots[index].dates[0], int(rng.integers(4))).copy()
+        for index in rng.integers(len(plots), size=side * side)
     ]
     light = squares[0][..., :3].mean((0, 1))
     for square in squares:
@@ -81,17 +81,17 @@ def quilt(random: Generator, plots: Sequence[Place], side: int) -> Place:
     return Place([np.vstack(rows).clip(0, 1)], plots[0].resolution)
 
 
-def _looks(random: Generator, place: Place, resolution: float, size: int) -> list[Array]:
+def _looks(rng: Generator, place: Place, resolution: float, size: int) -> list[Array]:
     """The same square of two dates, at any angle and either way up."""
     scale = min(place.resolution / resolution, 1.5)
     rows, columns = place.dates[0].shape[:2]
     reach = min(size / scale, rows, columns) / 2
-    centre = random.uniform(reach, columns - reach), random.uniform(reach, rows - reach)
-    matrix = cv2.getRotationMatrix2D(centre, random.uniform(0, 360), scale)
+    centre = rng.uniform(reach, columns - reach), rng.uniform(reach, rows - reach)
+    matrix = cv2.getRotationMatrix2D(centre, rng.uniform(0, 360), scale)
     matrix[:, 2] += size / 2 - np.array(centre)
-    mirror = random.choice([1, -1])
+    mirror = rng.choice([1, -1])
     looks = []
-    for index in random.integers(len(place.dates), size=2):
+    for index in rng.integers(len(place.dates), size=2):
         date = place.dates[index]
         if scale < 0.6:
             date = cv2.GaussianBlur(date, (3, 3), 0.4 / scale)
@@ -100,17 +100,15 @@ def _looks(random: Generator, place: Place, resolution: float, size: int) -> lis
     return looks
 
 
-def _outline(random: Generator, trees: Array) -> Array:
-    size, choice = len(trees), random.random()
+def outline(rng: Generator, trees: Array) -> Array:
+    size, choice = len(trees), rng.random()
     if choice < 0.3:
         return np.zeros_like(trees)
     if choice < 0.5:
-        return shapes.block(random, size, shapes.log_uniform(random, 20, size))
+        return shapes.block(rng, size, shapes.log_uniform(rng, 20, size))
     if choice < 0.55:
         return np.ones_like(trees)
-    patches = shapes.blobs(
-        random, size, shapes.log_uniform(random, 16, 80), random.uniform(0.1, 0.6)
-    )
+    patches = shapes.blobs(rng, size, shapes.log_uniform(rng, 16, 80), rng.uniform(0.1, 0.6))
     if choice < 0.7:
         return patches
     # Whole crowns go, with their shadows, and the ground between them stays.

@@ -1,35 +1,15 @@
-"""Siamese networks with the two stages of a model file."""
+"""The small Siamese networks that map, with the two stages of a model file."""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
+from pathlib import Path
 
 import timm
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-_BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
-_BACKBONE_SOURCE = f"timm/{_BACKBONE}@331fb803779522b685cf942e15f914fb6741c1eb"
-
-
-class Siamese(nn.Module, ABC):
-    """Both stages return logits, at the size of the image."""
-
-    @abstractmethod
-    def encode(self, image: Tensor) -> tuple[Tensor, Tensor]:
-        """One date's vegetation, and the features by which it is compared with another."""
-
-    @abstractmethod
-    def compare(
-        self,
-        before: Tensor,
-        after: Tensor,
-        before_forest: Tensor,
-        after_forest: Tensor,
-        alpha: Tensor,
-    ) -> Tensor:
-        """Woody cover that stands in `before` and is gone in `after`."""
+from .base import Siamese, conv, enlarged, top_down
 
 
 class PictureNetwork(Siamese):
@@ -38,35 +18,30 @@ class PictureNetwork(Siamese):
     The backbone has no global pooling, so a pixel's result depends on its surroundings alone.
     """
 
-    _WIDTH = 32
-    _FEATURE_STRIDE = 4
+    crop, steps_a_minute = 128, 500
+    _WIDTH, _FEATURE_STRIDE = 32, 4
 
-    def __init__(self, pretrained: bool = True) -> None:
+    def __init__(self, weights: Path | None = None) -> None:
         super().__init__()
-        backbone = timm.create_model(
-            _BACKBONE, pretrained=pretrained, pretrained_cfg_overlay={"hf_hub_id": _BACKBONE_SOURCE}
-        )
+        backbone = timm.create_model("mobilenetv4_conv_small", checkpoint_path=weights)
         stem, norm, blocks = map(backbone.get_submodule, ("conv_stem", "bn1", "blocks"))
         fine, middle, coarse, *_ = blocks.children()
         self.backbone = nn.ModuleList([nn.Sequential(stem, norm, fine), middle, coarse])
         width = self._WIDTH
-        self.laterals = nn.ModuleList(_conv(channels, width, 1) for channels in (32, 64, 96))
-        self.merges = nn.ModuleList(_conv(width, width, 3) for _ in range(2))
+        self.laterals = nn.ModuleList(conv(channels, width, 1) for channels in (32, 64, 96))
+        self.merges = nn.ModuleList(conv(width, width, 3) for _ in range(2))
         self.vegetation = nn.Conv2d(width, 1, 1)
-        self.fuse = _conv(3 * width, width, 1)
-        self.context = nn.Sequential(_conv(width, 24, 3), _conv(24, width, 3))
+        self.fuse = conv(3 * width, width, 1)
+        self.context = nn.Sequential(conv(width, 24, 3), conv(24, width, 3))
         self.change = _AlphaHead(width)
 
     def encode(self, image: Tensor) -> tuple[Tensor, Tensor]:
         level = _even_light(image)
         levels = []
-        for stage, lateral in zip(self.backbone, self.laterals, strict=True):
-            level = stage(level)
-            levels.append(lateral(level))
-        features = levels.pop()
-        for merge in self.merges:
-            features = merge(levels.pop() + functional.interpolate(features, scale_factor=2.0))
-        return self._enlarge(self.vegetation(features)), features
+        for stage in self.backbone:
+            levels.append(level := stage(level))
+        features = top_down(levels, self.laterals, self.merges)
+        return enlarged(self.vegetation(features), self._FEATURE_STRIDE), features
 
     def compare(
         self,
@@ -77,28 +52,26 @@ class PictureNetwork(Siamese):
         alpha: Tensor,
     ) -> Tensor:
         fused = self.fuse(torch.cat([before, after, (before - after).abs()], 1))
-        return self._enlarge(self.change(fused + self.context(fused), alpha))
-
-    def _enlarge(self, logits: Tensor) -> Tensor:
-        scale = float(self._FEATURE_STRIDE)
-        return functional.interpolate(logits.float(), scale_factor=scale, mode="bilinear")
+        return enlarged(self.change(fused + self.context(fused), alpha), self._FEATURE_STRIDE)
 
 
 class SpectralNetwork(Siamese):
     """For reflectance, where a pixel's spectrum says most and a gap may be two pixels wide."""
 
+    crop, steps_a_minute = 64, 500
+
     def __init__(self, bands: int) -> None:
         super().__init__()
         self.bands = bands
-        self.spectrum = nn.Sequential(_conv(bands + 1, 32, 1), _conv(32, 16, 1))
-        self.texture = nn.Sequential(_conv(16, 16, 3), _conv(16, 16, 3), _surroundings(3))
-        self.mix = _conv(32, 16, 1)
+        self.spectrum = nn.Sequential(conv(bands + 1, 32, 1), conv(32, 16, 1))
+        self.texture = nn.Sequential(conv(16, 16, 3), conv(16, 16, 3), _surroundings(3))
+        self.mix = conv(32, 16, 1)
         self.vegetation = nn.Conv2d(16, 1, 1)
         self.pixel = nn.Conv2d(2 * 16 + 3 * bands, 32, 1)
         self.scene = nn.Sequential(nn.Conv2d(3 * bands, 32, 1), nn.ReLU(), nn.Conv2d(32, 32, 1))
-        self.fuse = nn.Sequential(nn.BatchNorm2d(32), nn.ReLU(), _conv(32, 32, 1), _conv(32, 16, 1))
-        self.near = _conv(16, 16, 3)
-        self.far = nn.Sequential(_conv(16, 16, 3), _surroundings(5))
+        self.fuse = nn.Sequential(nn.BatchNorm2d(32), nn.ReLU(), conv(32, 32, 1), conv(32, 16, 1))
+        self.near = conv(16, 16, 3)
+        self.far = nn.Sequential(conv(16, 16, 3), _surroundings(5))
         self.change = _AlphaHead(48)
 
     def encode(self, image: Tensor) -> tuple[Tensor, Tensor]:
@@ -146,14 +119,6 @@ class _AlphaHead(nn.Module):
         steer = self.steer(alpha.log()[:, None])[..., None, None]
         logits: Tensor = self.out(functional.relu(self.hidden(features) + steer))
         return logits
-
-
-def _conv(inputs: int, outputs: int, size: int) -> nn.Module:
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, size, padding=size // 2, bias=False),
-        nn.BatchNorm2d(outputs),
-        nn.ReLU(),
-    )
 
 
 def _surroundings(size: int) -> nn.Module:

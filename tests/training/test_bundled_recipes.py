@@ -4,12 +4,13 @@ import torch
 
 from coppice.backend.inference.engine import Engine
 from coppice.backend.models.file import load_model
-from coppice.backend.training import landscapes, pictures
+from coppice.backend.training.synthesis import landscapes, pictures
 from coppice.backend.training.bundled import aerial, satellite
+from coppice.backend.training.bundled.recipe import recipe_for
 from coppice.backend.training.export import export
-from coppice.backend.training.loop import Recipe, train
+from coppice.backend.training.loop import train
 from coppice.backend.training.losses import alpha_loss
-from coppice.backend.training.networks import PictureNetwork, SpectralNetwork
+from coppice.backend.training.networks.small import PictureNetwork, SpectralNetwork
 from coppice.backend.training.pairs import Batch
 
 FOREST = np.array([[[0.02, 0.04, 0.02, 0.3, 0.14, 0.05]]], np.float32)
@@ -30,14 +31,9 @@ def picture_batch(random):
     return Batch.of([pictures.compose(random, place, [place], 64) for _ in range(3)])
 
 
-def fit(network, draw, steps, checkpoint, report=lambda step, scores: None):
-    validation = {"set": [draw(np.random.default_rng(seed)) for seed in range(100, 106)]}
-    return train(
-        network,
-        Recipe(draw, validation, steps, 6e-3, validate_every=max(steps // 2, 1)),
-        checkpoint,
-        report,
-    )
+def fit(network, draw, steps, checkpoint, report=lambda done, loss, scores: True):
+    suite = {"set": [draw(np.random.default_rng(seed)) for seed in range(100, 106)]}
+    return train(network, recipe_for(network, draw, suite, steps, 6e-3), checkpoint, report).scores
 
 
 def test_loss_is_the_papers_and_ignores_unknown_pixels():
@@ -65,13 +61,14 @@ def test_a_trained_model_maps_without_torch(tmp_path):
 def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path):
     def network():
         torch.manual_seed(0)
-        return PictureNetwork(pretrained=False)
+        return PictureNetwork()
 
-    def stop_at_the_end(step, scores):
-        if step == 4:
+    def stop_at_the_end(done, loss, scores):
+        if done == 1:
             raise KeyboardInterrupt
+        return True
 
-    unbroken, resumed = network(), PictureNetwork(pretrained=False)
+    unbroken, resumed = network(), PictureNetwork()
     fit(unbroken, picture_batch, 4, tmp_path / "unbroken")
     with pytest.raises(KeyboardInterrupt):
         fit(network(), picture_batch, 4, tmp_path / "broken", stop_at_the_end)

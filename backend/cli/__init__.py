@@ -1,0 +1,39 @@
+"""The `coppice` command, with one module a subcommand."""
+
+from __future__ import annotations
+
+import argparse
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from ..errors import CoppiceError
+from . import evaluate, inspect, map, train
+
+_REFUSED, _INTERRUPTED = 2, 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise CoppiceError("usage", detail=message, command=self.prog)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that unfinished work is removed
+    parser = _Parser(prog="coppice", description="Vegetation, clearing and regrowth from imagery.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in (map, inspect, train, evaluate):
+        name = module.__name__.rpartition(".")[2]
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        command.set_defaults(run=module.run)
+        module.declare(command)
+    try:
+        options = parser.parse_args(arguments)
+        options.run(options)
+    except CoppiceError as error:
+        print(f"coppice: {error}", file=sys.stderr)
+        return 1 if error.message.id == "unexpected" else _REFUSED
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    return 0

@@ -1,0 +1,26 @@
+"""Show each image's date and bands, and the model that would map them, as JSON."""
+
+import json
+from argparse import ArgumentParser, Namespace
+
+from ..errors import CoppiceError
+from ..jobs import InspectJob
+from ..messages import Message
+from .common import declare_dated_images, images_of, run_job
+
+
+def declare(parser: ArgumentParser) -> None:
+    declare_dated_images(parser)
+
+
+def run(options: Namespace) -> None:
+    result = run_job(InspectJob, options, images=images_of(options.images, options))
+    for problem in [*(image.pop("problem") for image in result["images"]), result["problem"]]:
+        if problem:
+            raise CoppiceError(problem["id"], **problem["args"])
+    reason = str(Message(**result["reason"]))
+    print(
+        json.dumps(
+            {"images": result["images"], "reason": reason, "model": result["model"]}, indent=2
+        )
+    )

@@ -1,0 +1,52 @@
+"""Train a model on your own labels. Ctrl+C keeps the best model so far."""
+
+from argparse import ArgumentParser, Namespace
+
+from ..jobs import DEVICES, METHODS, NETWORKS, Labels, TrainJob
+from ..messages import Message
+from .common import declare_imagery, images_of, run_job
+
+
+def declare(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--images", nargs="+", required=True, metavar="PATH", help="rasters, products or folders")
+    add("--labels", nargs="+", required=True, metavar="PATH", help="the nth is for the nth image")
+    add("--unlabelled", nargs="+", default=[], metavar="PATH", help="other dates")
+    add("--out", required=True, metavar="MODEL.onnx")
+    add("--field", help="the field that holds each shape's class")
+    add("--vegetation", metavar="VALUES", help="those that mean vegetation, separated by commas")
+    declare_imagery(parser)
+    add("--method", choices=METHODS, help=f"default: {TrainJob.method}")
+    add("--minutes", type=float, help=f"for thorough training (default: {TrainJob.minutes:g})")
+    add("--teacher", choices=NETWORKS, help=f"default: {TrainJob.teacher}")
+    add("--student", choices=NETWORKS, help=f"default: {TrainJob.student}")
+    add("--start-from", metavar="MODEL.onnx", help="what the small network begins as")
+    add("--weights", metavar="DIR", help="pretrained weights, in place of a download")
+    add("--tau", type=float, help=f"least confidence of a pseudo-label (default: {TrainJob.tau:g})")
+    add(
+        "--lambda",
+        dest="pseudo_weight",
+        type=float,
+        metavar="WEIGHT",
+        help="of the pseudo-labels; 0 trains no student",
+    )
+    add(
+        "--no-carry-over",
+        dest="carry_over",
+        action="store_false",
+        help="keep labels to their own date",
+    )
+    add("--pretrain", action="store_true", help="first learn NDVI and RVI, which needs NIR")
+    add("--seed", type=int)
+    add("--device", choices=DEVICES)
+    add("--overwrite", action="store_true", help="replace MODEL.onnx")
+
+
+def run(options: Namespace) -> None:
+    images, count = images_of(options.images + options.unlabelled, options), len(options.images)
+    labels = tuple(Labels(source, options.field, options.vegetation) for source in options.labels)
+    result = run_job(
+        TrainJob, options, images=images[:count], unlabelled=images[count:], labels=labels
+    )
+    print(Message(**result["reason"]))
+    print(f"The model is {result['path']}")

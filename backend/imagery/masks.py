@@ -1,0 +1,55 @@
+"""Rasters of classes, such as labels and reference maps, read onto another raster's pixels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from affine import Affine
+from rasterio.crs import CRS
+from rasterio.windows import Window
+
+from ..arrays import UNKNOWN, Array
+from ..errors import CoppiceError
+from .datasets import file_name, opened
+from .frames import placement
+from .grid import Grid
+from .resample import read_codes
+
+
+@dataclass(frozen=True)
+class Mask:
+    path: str
+    grid: Grid
+    crs: CRS | None
+    nodata: float | None
+
+    @classmethod
+    def onto(cls, path: str, grid: Grid, *, placed: bool, name: str) -> Mask:
+        """`placed` says whether the grid, that of the raster `name`, has a georeference."""
+        with opened(path) as dataset:
+            if not placed or dataset.transform.is_identity:
+                # With no georeference to go by, the two are taken to show the same rectangle.
+                stretch = dataset.width / grid.width, dataset.height / grid.height
+                if abs(stretch[0] / stretch[1] - 1) > 0.02 + 2 / min(
+                    *dataset.shape, grid.width, grid.height
+                ):
+                    raise CoppiceError("sizes_differ", first=file_name(path), second=name)
+                grid = replace(
+                    grid, crs=dataset.crs, transform=placement(dataset) @ Affine.scale(*stretch)
+                )
+            return cls(path, grid, dataset.crs, dataset.nodata)
+
+    def values(self, window: Window) -> Array:
+        """NaN where the file has no data. 0 and 1 are always classes, even if called nodata."""
+        values, covered = read_codes(self.path, 1, self.crs, self.grid, window)
+        missing = ~covered | ((values == self.nodata) & (self.nodata not in (0, 1)))
+        return np.where(missing, np.nan, values)
+
+    def labels(self, window: Window) -> Array:
+        """1, 0, or NaN for unknown."""
+        values = self.values(window)
+        values[values == UNKNOWN] = np.nan
+        if (stray := values[(values != 0) & (values != 1) & ~np.isnan(values)]).size:
+            raise CoppiceError("not_a_mask", name=file_name(self.path), value=f"{stray[0]:g}")
+        return values

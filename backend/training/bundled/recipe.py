@@ -1,0 +1,56 @@
+"""How both bundled models learn from composed pairs, and are scored on held-out ones."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+import torch
+from numpy.random import Generator
+from torch import Tensor
+
+from ...evaluation.metrics import Confusion
+from ..loop import Recipe, Scores
+from ..losses import alpha_loss
+from ..networks.base import Siamese
+from ..pairs import Batch, draw_alpha, predict
+from ..prediction import confusion
+
+Suite = Mapping[str, Sequence[Batch]]  # by the name of each set of held-out places
+
+
+def recipe_for(
+    network: Siamese,
+    draw: Callable[[Generator], Batch],
+    suite: Suite,
+    steps: int,
+    learning_rate: float,
+) -> Recipe:
+    def loss(rng: Generator) -> Tensor:
+        batch, alpha = draw(rng), draw_alpha(rng)
+        vegetation, loss_of_cover = predict(network, batch, alpha)
+        # A larger share of BCE than the paper's keeps the confidences graded.
+        cover = alpha_loss(vegetation, batch.vegetation, bce_share=1.0)
+        return cover + alpha_loss(loss_of_cover, batch.loss_of_cover, alpha, bce_share=1.0)
+
+    validations = max(steps // 1000, 2)
+    return Recipe(
+        loss, partial(_score, network, suite), steps, learning_rate, 0.3, 1e-2, validations
+    )
+
+
+@torch.no_grad()
+def _score(network: Siamese, suite: Suite) -> Scores:
+    """Pooled vegetation IoU and change F1 of each set, where it has such labels."""
+    scores = {}
+    for name, batches in suite.items():
+        cover, change = Confusion(), Confusion()
+        for batch in batches:
+            vegetation, loss_of_cover = predict(network, batch)
+            cover += confusion(vegetation.sigmoid().numpy(), batch.vegetation.numpy())
+            change += confusion(loss_of_cover.sigmoid().numpy(), batch.loss_of_cover.numpy())
+        if cover.positives:
+            scores[f"{name}: vegetation IoU"] = round(cover.iou, 3)
+        if change.positives:
+            scores[f"{name}: change F1"] = round(change.f1, 3)
+    return scores

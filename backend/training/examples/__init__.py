@@ -1,0 +1,1 @@
+"""A user's imagery and labels, as arrays to learn from."""

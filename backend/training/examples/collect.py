@@ -1,0 +1,124 @@
+"""Reads a bounded number of tiles from the sites, through the same path as mapping does."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+from rasterio.windows import Window
+
+from ...arrays import Array
+from ...errors import CoppiceError
+from ...imagery.frames import metric_crs, reproject
+from ...imagery.grid import Grid, common_grid
+from ...imagery.series import Series
+from ...inference.tiles import Tiling
+from ...models.card import Card
+from .example import Example
+from .labels import LabelReader, label_reader, open_labels
+from .sites import Site
+
+# Examples are held in memory, at 8 to 14 bytes a pixel.
+MOST_LABELLED_PIXELS, MOST_OTHER_PIXELS = 100e6, 40e6
+
+
+@dataclass(frozen=True, eq=False)
+class _Ground:
+    site: Site
+    grid: Grid
+    readers: Sequence[LabelReader | None]
+    origin: tuple[int, int]
+
+    def labels(self, tile: Window) -> list[Array | None]:
+        return [read(tile) if read else None for read in self.readers]
+
+
+def collect(
+    sites: Sequence[Site], card: Card, with_nir: bool, on_progress: Callable[[float], None]
+) -> list[Example]:
+    """Every labelled tile on every date, then other tiles. Past a limit, an even sample of each."""
+    grounds = _grounds(sites, card.resolution[0])
+    labelled: list[tuple[_Ground, Window]] = []
+    others: list[tuple[_Ground, Window]] = []
+    for number, ground in enumerate(grounds):
+        for tile in Tiling(ground.grid.window, card.window, 0).tiles(ground.grid.window):
+            on_progress(0.2 * number / len(grounds))
+            has_labels = any(label is not None for label in ground.labels(tile))
+            (labelled if has_labels else others).append((ground, tile))
+    if not labelled:
+        raise CoppiceError("labels_off_image")
+
+    chosen = _thinned(labelled, MOST_LABELLED_PIXELS) + _thinned(others, MOST_OTHER_PIXELS)
+    examples: list[Example] = []
+    roles, done = [*card.bands, "nir"] if with_nir else card.bands, 0
+    for ground, tiles in groupby(chosen, lambda pair: pair[0]):
+        scenes = [member.scene for member in ground.site]
+        series = Series(scenes, ground.grid, roles, None, lambda _: None)
+        for _, tile in tiles:
+            on_progress(0.2 + 0.8 * (done := done + 1) / len(chosen))
+            examples += _read(series, ground, tile, card.bands, with_nir)
+    return examples
+
+
+def _grounds(sites: Sequence[Site], finest: float) -> list[_Ground]:
+    grids = [common_grid([site[0].scene], finest) for site in sites]
+    frame = next((site[0].sheet.frame for site in sites if site[0].sheet.frame.placed), None)
+    plane = frame and metric_crs(frame, [frame])
+    # Places with no georeference are set side by side, far from any real coordinates.
+    spacing = 1024 * (max(grid.width for grid in grids) // 1024 + 1)
+    shapes_of = functools.cache(open_labels)
+
+    grounds = []
+    for number, (site, grid) in enumerate(zip(sites, grids, strict=True)):
+        origin = number * spacing, 2**40
+        if site[0].sheet.frame.placed:
+            x, y = reproject(np.array([grid.transform @ (0, 0)]), grid.crs, plane)[0] / finest
+            origin = round(x), round(-y)
+        readers = [
+            label_reader(m.labels, shapes_of(m.labels), m.sheet, grid) if m.labels else None
+            for m in site
+        ]
+        grounds.append(_Ground(site, grid, readers, origin))
+    return grounds
+
+
+def _thinned(tiles: list[tuple[_Ground, Window]], most: float) -> list[tuple[_Ground, Window]]:
+    pixels = sum(tile.width * tile.height * len(ground.site) for ground, tile in tiles)
+    if pixels <= most:
+        return tiles
+    kept = np.linspace(0, len(tiles) - 1, max(int(len(tiles) * most / pixels), 1))
+    return [tiles[index] for index in kept.astype(int).tolist()]
+
+
+def _read(
+    series: Series, ground: _Ground, tile: Window, bands: Sequence[str], with_nir: bool
+) -> list[Example]:
+    labels = ground.labels(tile)
+    known = [label for label in labels if label is not None]
+    agreed = None
+    if known:
+        lowest, highest = np.fmin.reduce(known), np.fmax.reduce(known)
+        agreed = np.where(lowest == highest, lowest, np.nan)
+    origin = ground.origin[0] + tile.col_off, ground.origin[1] + tile.row_off
+
+    examples = []
+    for pixels, own in zip(series.read(tile), labels, strict=True):
+        if not pixels.clear.any():
+            continue
+        label, carried = (
+            np.where(pixels.clear, np.nan if values is None else values, np.nan).astype(np.float16)
+            for values in (own, agreed)
+        )
+        image = pixels.as_input(bands).transpose(1, 2, 0).astype(np.float16, order="C")
+        nir = (
+            pixels.as_input(["nir"])[0].astype(np.float16)
+            if with_nir and "nir" in pixels.bands
+            else None
+        )
+        examples.append(
+            Example(image, label, origin, carried if own is None and known else None, nir)
+        )
+    return examples

@@ -1,0 +1,102 @@
+"""The images of a training job, gathered by the ground that they show."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePath
+
+import shapely
+
+from ...errors import CoppiceError
+from ...imagery.frames import footprint, metric_crs
+from ...imagery.scenes import Scene
+from ...imagery.sheet import Sheet
+from ...imagery.sources import open_image
+from ...jobs import Labels, TrainJob
+
+_LABEL_FILES = re.compile(r"\.(tiff?|png|bmp|gif|img|vrt|gpkg|shp|geojson|fgb)$", re.I)
+_MOSTLY = 0.9
+
+
+@dataclass(frozen=True)
+class Member:
+    sheet: Sheet
+    labels: Labels | None
+
+    @property
+    def scene(self) -> Scene:
+        return Scene((self.sheet,))
+
+
+Site = list[Member]  # the first gives the grid; the rest are other dates of its ground
+
+
+def open_members(job: TrainJob, on_progress: Callable[[], None]) -> list[Member]:
+    labels = job.labels * len(job.images) if len(job.labels) == 1 else job.labels
+    if len(labels) != len(job.images):
+        raise CoppiceError(
+            "one_for_each", option="--labels", given=len(labels), count=len(job.images)
+        )
+    members: list[Member] = []
+    for image, given in [
+        *zip(job.images, labels, strict=True),
+        *((i, None) for i in job.unlabelled),
+    ]:
+        on_progress()
+        sheets = open_image(image, job.resolution)
+        members += map(Member, sheets, _labels_of(sheets, given))
+    return members
+
+
+def gather_sites(members: Sequence[Member]) -> list[Site]:
+    """Without a georeference, one stem is one place. With one, the footprints decide."""
+    by_stem: dict[tuple[str, int, int], Site] = {}
+    placed = []
+    for member in members:
+        frame = member.sheet.frame
+        if frame.placed:
+            placed.append(member)
+        else:
+            by_stem.setdefault((_stem(member.sheet), frame.width, frame.height), []).append(member)
+
+    sites: dict[int, Site] = {}
+    if placed:
+        crs = metric_crs(placed[0].sheet.frame, [placed[0].sheet.frame])
+        outlines = shapely.make_valid([footprint(member.sheet.frame, crs) for member in placed])
+        index = shapely.STRtree(outlines)
+    for number, member in enumerate(placed):
+        shares = {
+            other: outlines[number].intersection(outlines[other]).area / outlines[number].area
+            for other in sorted(index.query(outlines[number]))
+            if other in sites
+        }
+        holder = next((other for other, share in shares.items() if share > _MOSTLY), None)
+        if holder is not None:
+            sites[holder].append(member)
+            continue
+        sites[number] = [member]
+        for other, share in shares.items():  # it may still be another date of a smaller site
+            if not member.labels and share * outlines[number].area > 0.3 * outlines[other].area:
+                sites[other].append(member)
+    return [*by_stem.values(), *sites.values()]
+
+
+def _labels_of(sheets: Sequence[Sheet], labels: Labels | None) -> list[Labels | None]:
+    """A folder's files pair with the images by stem. An image with none is unlabelled."""
+    if labels is None or not Path(labels.source).is_dir():
+        return [labels] * len(sheets)
+    files = {
+        p.stem: str(p) for p in sorted(Path(labels.source).iterdir()) if _LABEL_FILES.search(p.name)
+    }
+    if not any(_stem(sheet) in files for sheet in sheets):
+        raise CoppiceError("labels_do_not_pair", name=labels.source, example=_stem(sheets[0]))
+    return [
+        replace(labels, source=files[_stem(sheet)]) if _stem(sheet) in files else None
+        for sheet in sheets
+    ]
+
+
+def _stem(sheet: Sheet) -> str:
+    return PurePath(sheet.source).stem

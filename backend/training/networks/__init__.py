@@ -1,0 +1,1 @@
+"""Networks that can be trained: small ones that map, and large ones that teach."""

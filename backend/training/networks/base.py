@@ -1,0 +1,57 @@
+"""What every network offers, and the layers that they share."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+class Network(nn.Module, ABC):
+    """Parameters whose names hold "backbone." are pretrained, and learn more slowly."""
+
+    crop: int  # the side of its training crops
+    window: tuple[int, int] | None = None  # a fixed side and margin, where it takes no other
+    steps_a_minute: int  # what two recent CPU cores manage, with some to spare
+    takes_bfloat16 = True
+    vegetation: nn.Conv2d  # the last layer, which reads the last channels of the features
+
+    @abstractmethod
+    def encode(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        """Logits of vegetation at the size of the image, and the features behind them."""
+
+
+class Siamese(Network):
+    @abstractmethod
+    def compare(
+        self,
+        before: Tensor,
+        after: Tensor,
+        before_forest: Tensor,
+        after_forest: Tensor,
+        alpha: Tensor,
+    ) -> Tensor:
+        """Logits of woody cover that stands in `before` and is gone in `after`."""
+
+
+def conv(inputs: int, outputs: int, size: int) -> nn.Module:
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, size, padding=size // 2, bias=False),
+        nn.BatchNorm2d(outputs),
+        nn.ReLU(),
+    )
+
+
+def top_down(levels: Sequence[Tensor], laterals: nn.ModuleList, merges: nn.ModuleList) -> Tensor:
+    """A feature pyramid. `levels` run from fine to coarse, each half as wide as the last."""
+    *finer, features = (lateral(level) for lateral, level in zip(laterals, levels, strict=True))
+    for merge in merges:
+        features = merge(finer.pop() + functional.interpolate(features, scale_factor=2.0))
+    merged: Tensor = features
+    return merged
+
+
+def enlarged(logits: Tensor, times: int) -> Tensor:
+    return functional.interpolate(logits.float(), scale_factor=float(times), mode="bilinear")

@@ -1,0 +1,37 @@
+"""A torch network's answer for whole examples, and its score on their labels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..arrays import Array
+from ..evaluation.metrics import Confusion
+from ..models.card import STRIDE
+from .examples.example import Example
+from .hardware import device_of, mixed_precision
+from .networks.base import Network
+
+
+@torch.no_grad()
+def encode(network: Network, image: Array) -> tuple[Array, Tensor]:
+    """For [rows, columns, bands]: the chance of vegetation, and [channels, cells, cells]."""
+    height, width = image.shape[:2]
+    padded = np.pad(image, ((0, -height % STRIDE), (0, -width % STRIDE), (0, 0)))
+    batch = torch.from_numpy(padded[None]).permute(0, 3, 1, 2).to(device_of(network), torch.float32)
+    with mixed_precision(network):
+        logits, features = network.encode(batch)
+    return logits[0, 0, :height, :width].sigmoid().cpu().numpy(), features[0].float().cpu()
+
+
+def confusion(chance: Array, labels: Array) -> Confusion:
+    known = ~np.isnan(labels)
+    return Confusion.of(chance[known] > 0.5, labels[known] > 0.5)
+
+
+def pooled_iou(network: Network, examples: Iterable[Example]) -> float:
+    each = (confusion(encode(network, e.image)[0], e.label) for e in examples)
+    return round(sum(each, Confusion()).iou, 3)

@@ -1,0 +1,98 @@
+"""What the stages of one training share: the data, the clock, the checkpoints and the user."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import torch
+
+from ..errors import CancelledError
+from ..events import Curve, Emit, Event, Progress
+from ..jobs import TrainJob
+from ..messages import Message
+from ..models.file import Model
+from .examples.example import Example
+from .examples.split import Split
+from .hardware import choose_device
+from .loop import Recipe, Scores, State, train
+from .networks.base import Network
+from .networks.catalogue import build
+from .recipes import Budget
+
+VALIDATION = "held-out places: vegetation IoU"
+_POINTS = 100  # on each stage's loss curve
+
+
+@dataclass(frozen=True)
+class Trained:
+    network: Network
+    credits: list[str]
+    scores: Scores
+    reason: Message  # why this network, and not another
+
+
+@dataclass
+class Session:
+    job: TrainJob
+    start: Model
+    examples: Sequence[Example]
+    split: Split
+    checkpoints: Path
+    emit: Emit
+    started: float = field(default_factory=time.monotonic)
+    stopped: bool = False
+    hurried: bool = False
+
+    @cached_property
+    def training(self) -> list[Example]:
+        return [e for e in map(self.split.for_training, self.examples) if e.is_labelled]
+
+    @cached_property
+    def validation(self) -> list[Example]:
+        return [e for e in map(self.split.for_validation, self.examples) if e.is_labelled]
+
+    def network(self, name: str) -> tuple[Network, list[str]]:
+        torch.manual_seed(self.job.seed)
+        network, credits = build(name, self.start, self.job.weights)
+        return network.to(choose_device(self.job.device)).eval(), credits
+
+    def budget(self, start: float, end: float) -> Budget:
+        """For a stage that fills that part of the whole."""
+        left = end * 60 * self.job.minutes - (time.monotonic() - self.started)
+        minutes = (end - start) * self.job.minutes
+        return Budget(minutes, max(left, 15 * minutes), self.job.seed)
+
+    def run(
+        self, stage: str, module: torch.nn.Module, recipe: Recipe, start: float, end: float
+    ) -> State:
+        losses: list[float] = []
+        shown = 0.0
+
+        def report(done: float, loss: float, scores: Scores | None) -> bool:
+            nonlocal shown
+            fraction = start + done * (end - start)
+            losses.append(loss)
+            if scores is not None or done >= shown + 1 / _POINTS:
+                iou = (scores or {}).get(VALIDATION)
+                self.say(Curve(stage, fraction, sum(losses) / len(losses), iou))
+                losses.clear()
+                shown = done
+            return self.say(Progress(fraction, Message(f"training_{stage}")))
+
+        self.checkpoints.mkdir(exist_ok=True)
+        state = train(module, recipe, self.checkpoints / f"{stage}.pt", report)
+        self.hurried |= state.hurried
+        return state
+
+    def say(self, event: Event) -> bool:
+        """Whether to go on. A cancel is not an error here, as the best model so far is kept."""
+        if not self.stopped:
+            try:
+                self.emit(event)
+            except CancelledError:
+                self.stopped = True
+        return not self.stopped

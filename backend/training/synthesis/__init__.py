@@ -1,0 +1,1 @@
+"""Made-up changes of ground, camera and weather, applied to real imagery."""

@@ -1,0 +1,145 @@
+"""Thorough training: fine-tune a teacher, let it teach a student, and keep the better."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import CancelledError
+from ..evaluation.metrics import Confusion
+from ..events import Progress
+from ..messages import Message
+from .examples.crops import Crops
+from .examples.example import Example
+from .loop import Scores
+from .networks.base import Network
+from .prediction import confusion, encode, pooled_iou
+from .pseudo_labels import needs_teaching, pseudo_labelled
+from .recipes import IndexDecoders, learn_labels
+from .session import VALIDATION, Session, Trained
+
+AGREEMENT = "unlabelled dates: IoU with the teacher"
+CARRIED = "unlabelled dates: IoU with carried-over labels"
+
+# Where each stage ends, as a share of the budget.
+_READ, _PRETRAINED, _TAUGHT, _LABELLED, _END = 0.03, 0.15, 0.36, 0.42, 0.96
+# The student maps many times faster and has a change stage, which is worth this much IoU.
+_TOLERANCE = 0.03
+_LEAST_AGREEMENT = 0.85
+_MOST_JUDGED = 24  # tiles
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """An example that lacks labels, and the teacher's chance of vegetation in it."""
+
+    example: Example
+    chance: Array
+
+
+def train_thoroughly(session: Session) -> Trained:
+    job = session.job
+    has_student = job.pseudo_weight > 0
+    teacher = train_teacher(session, _TAUGHT if has_student else _END)
+    lessons = teach(session, teacher.network) if has_student else []
+    if session.stopped or not has_student:
+        return teacher
+    pseudo = [pseudo_labelled(s.example, s.chance, job.tau, job.carry_over) for s in lessons]
+    student = train_student(session, pseudo, lessons, _LABELLED)
+    return _better(session, teacher, student, lessons)
+
+
+def train_teacher(session: Session, end: float) -> Trained:
+    network, credits = session.network(session.job.teacher)
+    card, start = session.start.card, _READ
+    if session.job.pretrain:
+        decoders, start = IndexDecoders(network), _PRETRAINED
+        budget = session.budget(_READ, start)
+        recipe = decoders.recipe(session.examples, card.bands.index("red"), card.units, budget)
+        session.run("pretraining", decoders, recipe, _READ, start)
+        if session.stopped:
+            raise CancelledError  # it has yet to see a label, so there is nothing to keep
+
+    def validate() -> Scores:
+        return {VALIDATION: pooled_iou(network, session.validation)}
+
+    crops = Crops(session.training, card.units)
+    recipe = learn_labels(network, crops, None, 0, validate, session.budget(start, end))
+    scores = session.run("teacher", network, recipe, start, end).scores
+    return Trained(network, credits, scores, Message("kept_only", {"iou": scores[VALIDATION]}))
+
+
+def teach(session: Session, teacher: Network) -> list[Lesson]:
+    """Tiles with labels to carry come first, as a short budget may not reach the rest."""
+    wanted = sorted(filter(needs_teaching, session.examples), key=lambda e: e.carried is None)
+    # Running a crop costs a quarter of learning from it, and a step learns from eight.
+    affordable = 0.2 * session.job.minutes * teacher.steps_a_minute * 32 * teacher.crop**2
+    lessons: list[Lesson] = []
+    for example in wanted:
+        fraction = _TAUGHT + (_LABELLED - _TAUGHT) * len(lessons) / len(wanted)
+        if affordable < 0 or not session.say(Progress(fraction, Message("pseudo_labelling"))):
+            break
+        lessons.append(Lesson(example, encode(teacher, example.image)[0].astype(np.float16)))
+        affordable -= example.label.size
+    return lessons
+
+
+def train_student(
+    session: Session, pseudo: Sequence[Example], lessons: Sequence[Lesson], start: float
+) -> Trained:
+    network, credits = session.network(session.job.student)
+    agreeing, carried = _judges(session, lessons)
+
+    def validate() -> Scores:
+        sets = {VALIDATION: session.validation, AGREEMENT: agreeing, CARRIED: carried}
+        return {name: pooled_iou(network, examples) for name, examples in sets.items() if examples}
+
+    units, budget = session.start.card.units, session.budget(start, _END)
+    taught = Crops([session.split.for_training(example) for example in pseudo], units)
+    labelled = Crops(session.training, units)
+    recipe = learn_labels(network, labelled, taught, session.job.pseudo_weight, validate, budget)
+    scores = session.run("student", network, recipe, start, _END).scores
+    return Trained(network, credits, scores, Message("kept_only", {"iou": scores[VALIDATION]}))
+
+
+def _judges(session: Session, lessons: Sequence[Lesson]) -> tuple[list[Example], list[Example]]:
+    """The held-out places on unlabelled dates: as the teacher sees them, and as other dates do."""
+    agreeing, carried = [], []
+    for lesson in lessons:
+        said = pseudo_labelled(replace(lesson.example, carried=None), lesson.chance, 0.5, False)
+        held_out = session.split.for_validation(replace(said, carried=lesson.example.carried))
+        if held_out.is_labelled and not lesson.example.is_labelled:
+            agreeing.append(held_out)
+            if held_out.carried is not None and session.job.carry_over:
+                carried.append(replace(held_out, label=held_out.carried))
+    return agreeing[:_MOST_JUDGED], carried[:_MOST_JUDGED]
+
+
+def _better(
+    session: Session, teacher: Trained, student: Trained, lessons: Sequence[Lesson]
+) -> Trained:
+    """The gain from self-training lies on the unlabelled dates, so those count as well."""
+    theirs, its = dict(teacher.scores), student.scores
+    if CARRIED in its:
+        agreeing, carried = _judges(session, lessons)
+        pairs = zip([e for e in agreeing if e.carried is not None], carried, strict=False)
+        each = (confusion(said.label, old.label) for said, old in pairs)
+        theirs[CARRIED] = round(sum(each, Confusion()).iou, 3)
+        lead = (its[VALIDATION] + its[CARRIED] - theirs[VALIDATION] - theirs[CARRIED]) / 2
+        follows = True
+    else:
+        lead, follows = (
+            its[VALIDATION] - theirs[VALIDATION],
+            its.get(AGREEMENT, 1) >= _LEAST_AGREEMENT,
+        )
+
+    about = {"student": its[VALIDATION], "teacher": theirs[VALIDATION]}
+    if lead >= -_TOLERANCE and follows:
+        credits = student.credits + [c for c in teacher.credits if c not in student.credits]
+        return replace(student, credits=credits, reason=Message("kept_student", about))
+    if follows:
+        return replace(teacher, scores=theirs, reason=Message("kept_teacher", about))
+    return replace(teacher, reason=Message("kept_teacher_dates", {"agreement": its[AGREEMENT]}))
