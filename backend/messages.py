@@ -44,6 +44,7 @@ TEMPLATES = {
     "chose_as_asked": "Model: {model}, as you chose.",
     "took_bands_as": "{name} does not name its bands. From its pixels, they are {bands}.",
     "took_as_landsat": "{name} holds Landsat Collection 2 values, and was scaled as such.",
+    "took_full_scale": "{name} states no scale. From its pixels, {white} is a reflectance of 1.",
     "removed_offset": "{name} still holds Sentinel-2's offset of 0.1, which was taken off.",
     "ignored_offset": "{name} states an offset that its pixels do not have, so it was ignored.",
     "mosaicked": "{count} sheets, starting with {name}, were joined as one date.",
@@ -101,9 +102,9 @@ TEMPLATES = {
     "picture. Choose Auto, or use the original product.",
     "mixed_imagery": "{picture} is a picture and {reflectance} is satellite reflectance, which no "
     "model can compare. Map them separately.",
-    "satellite_picture": "{name} is an 8-bit picture with {resolution} m pixels, as exported from "
-    "satellite imagery. The bundled models would map it wrongly. Use the original product, with "
-    "its near-infrared band, or train a model on such pictures (--model).",
+    "satellite_picture": "{name} is a stretched 8-bit picture with {resolution} m pixels, as "
+    "exported from satellite imagery. The bundled models would map it wrongly. Use the original "
+    "product, with its near-infrared band, or train a model on such pictures (--model).",
     "no_cuda": "No CUDA device can run the model. Install onnxruntime-gpu, or choose the CPU.",
     "needs_training_tier": "This needs the backend's training tier. Install it from the Coppice "
     "panel, or with pip as the extra named train.",

@@ -11,7 +11,7 @@ import gzip
 import json
 import tempfile
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -26,7 +26,7 @@ from affine import Affine
 from coppice.backend.arrays import UNKNOWN, Array
 from coppice.backend.evaluation.metrics import Confusion
 from coppice.backend.events import Done
-from coppice.backend.jobs import Image, MapJob
+from coppice.backend.jobs import AUTO, Image, MapJob
 from coppice.backend.runner import run
 
 Layers = dict[str, dict[str, Any]]
@@ -34,13 +34,13 @@ _BANDS = ("blue", "green", "red", "nir", "swir1", "swir2")
 
 
 class Bench:
-    def __init__(self, data: Path, scratch: Path) -> None:
-        self.data, self.scratch = data, scratch
+    def __init__(self, data: Path, scratch: Path, model: str = AUTO) -> None:
+        self.data, self.scratch, self.model = data, scratch, model
 
     def map(self, *images: Path | Image, resolution: float | None = None) -> Layers:
         """The first layer of each kind."""
         given = tuple(i if isinstance(i, Image) else Image(str(i)) for i in images)
-        job = MapJob(given, str(self.scratch / "out"), resolution=resolution, overwrite=True)
+        job = MapJob(given, str(self.scratch / "out"), self.model, resolution, overwrite=True)
         outcome = run(job, lambda event: None)
         if not isinstance(outcome, Done):
             raise SystemExit(f"{given[0].source}: {outcome}")
@@ -66,8 +66,8 @@ class Bench:
         layers = ((self.map(image, resolution=resolution), _read(label)) for image, label in pairs)
         return sum((self.score(m["vegetation"], labels) for m, labels in layers), Confusion()).iou
 
-    def folder(self, name: str, resolution: float) -> float:
-        images = sorted((self.data / name / "images").iterdir())
+    def folder(self, name: str, resolution: float, without: Container[str] = ()) -> float:
+        images = sorted(p for p in (self.data / name / "images").iterdir() if p.stem not in without)
         pairs = [(image, self.data / name / "labels" / f"{image.stem}.png") for image in images]
         return self.vegetation(pairs, resolution)
 

@@ -31,6 +31,12 @@ def of_picture(bands: Mapping[str, Array]) -> Calibration:
     )
 
 
+def bytes_are_reflectance(sample: Array) -> bool:
+    """Unstretched, green land is nearly black in three bands and mid-grey in a fourth."""
+    usual = np.sort(np.median(sample, 1)) / 255
+    return bool(len(usual) > 3 and usual[2] < 0.12 and 0.15 < usual[-1] < 0.6)
+
+
 def of_reflectance(bands: Mapping[str, Array], scale: float, offset: float) -> Calibration:
     """`scale` and `offset` are the file's own, and may have Sentinel-2's offset wrong."""
     # Bands in files of their own run out at different places, each leaving zeros.
@@ -42,6 +48,8 @@ def of_reflectance(bands: Mapping[str, Array], scale: float, offset: float) -> C
     if scale == 1:
         if 6_500 < darkest < 12_000 < brightest:
             return Calibration(*LANDSAT, "took_as_landsat")
+        if 100 < brightest < 2500 and _has_impossibly_dark_plants(bands):
+            return Calibration(1 / 4095, 0, "took_full_scale")
         scale = 1 if brightest < 2 else 0.01 if brightest < 100 else 1e-4
         offset = offset if abs(offset) < 1 else offset * scale
     if offset and darkest * scale + offset > -0.04:
@@ -51,6 +59,14 @@ def of_reflectance(bands: Mapping[str, Array], scale: float, offset: float) -> C
     if darkest * scale > 0.092 and not _is_desert(bands, scale):
         return Calibration(scale, _SENTINEL_OFFSET, "removed_offset")
     return Calibration(scale)
+
+
+def _has_impossibly_dark_plants(bands: Mapping[str, Array]) -> bool:
+    """As ten-thousandths. No lit leaf is as dark as 0.02 in green, so these count to 4,095."""
+    if not {"green", "nir"} <= set(bands):
+        return False
+    green, nir = np.median(bands["green"]), np.median(bands["nir"])
+    return bool(green < 210 and nir > 7 * green)
 
 
 def _is_desert(bands: Mapping[str, Array], scale: float) -> bool:

@@ -14,6 +14,7 @@ from .reader import Pixels
 
 ROLES = ("blue", "green", "red", "nir")
 _BUFFER_METRES = 70
+_NARROWEST_GAP = 7  # pixels from the middle of a gap in the cloud to its side
 
 # The usual reflectance of a scene's plants in each of ROLES, or None where it has none.
 Baseline = dict[str, float] | None
@@ -49,11 +50,14 @@ def screen(
     screened = []
     for index, pixels in enumerate(dates):
         mask = hidden[index] | detector(pixels) if detector else hidden[index]
-        if mask.any():
-            mask = _buffered(mask, radius)
+        shade = np.zeros_like(mask)
         for other in {index - 1, index + 1} & set(range(len(dates))):
             comparable = pixels.present & dates[other].present & ~hidden[other]
-            mask = mask | _grown(_wide(comparable & _shaded(looks[index], looks[other])), 2)
+            shade |= _wide(comparable & _shaded(looks[index], looks[other]))
+        # A cloud has a faint fringe and thin gaps. A speck or a shadow has not.
+        fringed = _grown(_wide(mask), radius) | _grown(shade, 2)
+        gaps = ~_grown(~_grown(fringed | ~pixels.present, _NARROWEST_GAP), _NARROWEST_GAP)
+        mask = (gaps & _grown(fringed, _NARROWEST_GAP)) | _grown(mask, 1)
         screened.append(replace(pixels, obscured=mask & pixels.present))
     return screened
 
@@ -102,14 +106,10 @@ def _shaded(look: _Look, other: _Look) -> Array:
     return darker & (here["red"] + haze < there["red"] + 0.003)
 
 
-def _buffered(mask: Array, radius: int) -> Array:
-    """A cloud has a faint fringe and thin gaps. A speck, or the shade of a forest edge, has not."""
-    return ~_grown(~_grown(_wide(mask), radius + 3), 3) | _grown(mask, 1)
-
-
 def _grown(mask: Array, reach: int) -> Array:
-    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * reach + 1,) * 2)
-    return np.asarray(cv2.dilate(mask.astype(np.uint8), disc) > 0)
+    if not mask.any() or mask.all():
+        return mask
+    return np.asarray(cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 5) < reach + 0.5)
 
 
 def _wide(mask: Array) -> Array:

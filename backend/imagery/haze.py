@@ -33,5 +33,10 @@ def measure(sample: Sequence[Pixels]) -> float:
 def remove(pixels: Pixels, blue: float) -> Pixels:
     if not blue:
         return pixels
-    air = {role: blue * (MICRONS[role] / MICRONS["blue"]) ** -_FALL_OFF for role in pixels.bands}
-    return replace(pixels, bands={role: pixels.bands[role] - air[role] for role in air})
+    bands = {}
+    for role, values in pixels.bands.items():
+        wavelength = MICRONS[role] / MICRONS["blue"]
+        # The air that adds light of its own also dims the ground behind it.
+        passed = 1 - min(3 * blue, 0.3) / wavelength
+        bands[role] = (values - blue * wavelength**-_FALL_OFF) / passed
+    return replace(pixels, bands=bands)

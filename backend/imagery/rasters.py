@@ -56,31 +56,32 @@ def describe(
         tagged = [role_of_word(colour.name) for colour in dataset.colorinterp]
         tagged += [None] * (len(bands) - len(tagged))
         sample = _sample(dataset, bands, image.nodata)
-    is_stretched = is_bytes and bands[0].scale == 1
-    units = PICTURE if is_stretched or frame.resolution < _FINEST_SATELLITE else REFLECTANCE
+    units = PICTURE
+    if frame.resolution >= _FINEST_SATELLITE and (
+        not is_bytes or bands[0].scale != 1 or calibration.bytes_are_reflectance(sample)
+    ):
+        units = REFLECTANCE
 
     notices = []
-    roles: Roles | None = roles_from_names(names, own_name)
+    roles = roles_from_names(names, own_name)
     if image.bands:
         roles = typed_roles(image.bands, len(bands), name)
-    elif len(set(roles or ()) & set(SPECTRAL)) < 3:
+    elif len(set(roles) & set(SPECTRAL)) < 3:
         roles = _unnamed_order(sample, tagged, units, name)
         if roles != tagged:
             listed = ",".join(role or "-" for role in roles)
             notices.append(Message("took_bands_as", {"name": name, "bands": listed}))
-    elif roles and tagged[-1] == ALPHA and not roles[-1] and stacks.is_alpha(sample[-1]):
+    elif tagged[-1] == ALPHA and not roles[-1] and stacks.is_alpha(sample[-1]):
         roles[-1] = ALPHA
-    by_role = {role: band for role, band in zip(roles or (), bands, strict=True) if role}
-    spectra = {
-        role: values for role, values in zip(roles or (), sample, strict=True) if role in SPECTRAL
-    }
+    by_role = {role: band for role, band in zip(roles, bands, strict=True) if role}
+    spectra = {role: sample[roles.index(role)] for role in by_role if role in SPECTRAL}
     if not spectra:
         raise CoppiceError("band_order_unknown", name=name, count=len(bands))
 
     for role, found in _calibrate(spectra, by_role, units, is_bytes).items():
         by_role[role] = replace(by_role[role], scale=found.scale, offset=found.offset)
     if found.notice:
-        notices.append(Message(found.notice, {"name": name}))
+        notices.append(Message(found.notice, {"name": name, "white": round(1 / found.scale)}))
     white = 1 / found.scale if units == PICTURE else None
     return Sheet(name, source, date, frame, units, by_role, image.nodata, white, tuple(notices))
 
@@ -108,6 +109,8 @@ def _calibrate(
     stated = {role: (bands[role].scale, bands[role].offset) for role in spectra}
     if len(set(stated.values())) > 1:  # nobody gives each band its own scale by mistake
         return {role: calibration.Calibration(*pair) for role, pair in stated.items()}
+    if is_bytes and set(stated.values()) == {(1, 0)}:
+        return dict.fromkeys(spectra, calibration.Calibration(1 / 255, 0, "took_full_scale"))
     return dict.fromkeys(spectra, calibration.of_reflectance(spectra, *set(stated.values()).pop()))
 
 

@@ -56,7 +56,7 @@ def reflectance_order(sample: Array) -> Roles | None:
     fitting = [
         stack
         for stack in stacks
-        if len(stack) >= 12 or _fits(dict(zip(stack, sample, strict=True)))
+        if len(stack) >= 12 or _fits(dict(zip(stack, sample, strict=False)))
     ]
     return fitting[0] + extra if len(fitting) == 1 else None
 

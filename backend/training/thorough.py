@@ -25,7 +25,7 @@ AGREEMENT = "unlabelled dates: IoU with the teacher"
 CARRIED = "unlabelled dates: IoU with carried-over labels"
 
 # Where each stage ends, as a share of the budget.
-_READ, _PRETRAINED, _TAUGHT, _LABELLED, _END = 0.03, 0.15, 0.36, 0.42, 0.96
+_READ, _PRETRAINED, TAUGHT, _LABELLED, _END = 0.03, 0.15, 0.36, 0.42, 0.96
 # The student maps many times faster and has a change stage, which is worth this much IoU.
 _TOLERANCE = 0.03
 _LEAST_AGREEMENT = 0.85
@@ -43,12 +43,12 @@ class Lesson:
 def train_thoroughly(session: Session) -> Trained:
     job = session.job
     has_student = job.pseudo_weight > 0
-    teacher = train_teacher(session, _TAUGHT if has_student else _END)
+    teacher = train_teacher(session, TAUGHT if has_student else _END)
     lessons = teach(session, teacher.network) if has_student else []
     if session.stopped or not has_student:
         return teacher
     pseudo = [pseudo_labelled(s.example, s.chance, job.tau, job.carry_over) for s in lessons]
-    student = train_student(session, pseudo, lessons, _LABELLED)
+    student = train_student(session, pseudo, lessons)
     return _better(session, teacher, student, lessons)
 
 
@@ -79,7 +79,7 @@ def teach(session: Session, teacher: Network) -> list[Lesson]:
     affordable = 0.2 * session.job.minutes * teacher.steps_a_minute * 32 * teacher.crop**2
     lessons: list[Lesson] = []
     for example in wanted:
-        fraction = _TAUGHT + (_LABELLED - _TAUGHT) * len(lessons) / len(wanted)
+        fraction = TAUGHT + (_LABELLED - TAUGHT) * len(lessons) / len(wanted)
         if affordable < 0 or not session.say(Progress(fraction, Message("pseudo_labelling"))):
             break
         lessons.append(Lesson(example, encode(teacher, example.image)[0].astype(np.float16)))
@@ -88,7 +88,7 @@ def teach(session: Session, teacher: Network) -> list[Lesson]:
 
 
 def train_student(
-    session: Session, pseudo: Sequence[Example], lessons: Sequence[Lesson], start: float
+    session: Session, pseudo: Sequence[Example], lessons: Sequence[Lesson]
 ) -> Trained:
     network, credits = session.network(session.job.student)
     agreeing, carried = _judges(session, lessons)
@@ -97,11 +97,11 @@ def train_student(
         sets = {VALIDATION: session.validation, AGREEMENT: agreeing, CARRIED: carried}
         return {name: pooled_iou(network, examples) for name, examples in sets.items() if examples}
 
-    units, budget = session.start.card.units, session.budget(start, _END)
+    units, budget = session.start.card.units, session.budget(_LABELLED, _END)
     taught = Crops([session.split.for_training(example) for example in pseudo], units)
     labelled = Crops(session.training, units)
     recipe = learn_labels(network, labelled, taught, session.job.pseudo_weight, validate, budget)
-    scores = session.run("student", network, recipe, start, _END).scores
+    scores = session.run("student", network, recipe, _LABELLED, _END).scores
     return Trained(network, credits, scores, Message("kept_only", {"iou": scores[VALIDATION]}))
 
 

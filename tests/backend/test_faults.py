@@ -200,4 +200,6 @@ def test_image_with_no_data_at_all(tmp_path, out):
     summary = mapped(
         out, BEFORE, SCENE.but(values=np.zeros_like(SCENE.values)).save(tmp_path / AFTER.name)
     )
+    alone = mapped(tmp_path / "alone", tmp_path / AFTER.name)
+    assert alone["notices"][-1]["id"] == "nothing_assessed"
     assert [entry["assessed_hectares"] > 0 for entry in summary["layers"]] == [True] + [False] * 4

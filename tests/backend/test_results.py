@@ -111,6 +111,14 @@ def test_awkward_area_layer(tmp_path, out):
     assert summary["area_hectares"] == pytest.approx(8 + 4 + 1, rel=0.03)
 
 
+def test_area_with_no_crs_is_in_the_images_own(tmp_path, out):
+    degrees = Raster.open(AFTER).warped("EPSG:4326")
+    square = shapely.Point(degrees.transform @ (50, 40)).buffer(0.001, cap_style="square")
+    pyogrio.raw.write(tmp_path / "a.fgb", shapely.to_wkb([square]), [], [], geometry_type="Polygon")
+    summary = mapped(out, degrees.save(tmp_path / "a.tif"), area=str(tmp_path / "a.fgb"))
+    assert summary["area_hectares"] == pytest.approx(3.45, rel=0.08)
+
+
 def test_the_layers_agree(out):
     summary = mapped(out, BEFORE, AFTER, min_area=0)
     before, after = (Raster.open(out / entry["path"]).values[0] for entry in summary["layers"][:2])
@@ -143,6 +151,6 @@ def test_tiles_leave_no_seams(tmp_path, out):
     raster = picture(896, 896)
     summary = mapped(out, raster.save(tmp_path / "a.tif"))
     tiled = Raster.open(out / summary["layers"][0]["confidence"]).values[0]
-    image = np.pad(raster.values / np.float32(255), ((0, 0), (32, 32), (32, 32)))
-    in_one_piece = 100 * Engine(named("aerial")).encode(image).vegetation[32:-32, 32:-32]
-    assert np.abs(tiled - in_one_piece)[440:456].mean() < 3
+    image = np.pad(raster.values / np.float32(255), ((0, 0), (64, 64), (64, 64)))
+    in_one_piece = 100 * Engine(named("aerial")).encode(image).vegetation[64:-64, 64:-64]
+    assert np.abs(tiled - in_one_piece)[504:520].mean() < 3

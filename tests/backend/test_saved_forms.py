@@ -84,6 +84,8 @@ def png(raster, path):
 
 PIXELS = {
     "float": lambda r: scaled(r, 1e-4, dtype="float32"),
+    "8-bit": lambda r: scaled(r, 255e-4, dtype="uint8"),
+    "12-bit": lambda r: scaled(r, 4095e-4),
     "percent": lambda r: scaled(r, 1e-2, dtype="float32"),
     "signed": lambda r: scaled(r, dtype="int16").but(nodata=-9999).bordered(-9999),
     "offset": lambda r: scaled(r, offset=1000),
@@ -101,6 +103,7 @@ PIXELS = {
     "black border and offset": lambda r: scaled(r, offset=1000).but(nodata=None).bordered(0),
     "white border": lambda r: spectral(r).but(nodata=None).bordered(65535),
     "top of atmosphere": top_of_atmosphere,
+    "haze": lambda r: scaled(r, offset=np.array([500, 300, 180, 60])[:, None, None]),
     "degrees": lambda r: r.warped("EPSG:4326"),
     "web mercator": lambda r: r.warped("EPSG:3857"),
     "feet": lambda r: r.warped(FEET),
@@ -113,7 +116,7 @@ PIXELS = {
 ON_ONE_DATE = {
     **{
         name: PIXELS[name]
-        for name in ("offset", "top of atmosphere", "degrees", "web mercator", "float")
+        for name in ("offset", "top of atmosphere", "haze", "degrees", "web mercator", "float")
     },
     "finer pixels": lambda r: r.warped(r.crs, r.transform @ Affine.scale(0.5), (200, 200)),
     "wider extent": lambda r: r.bordered(0),

@@ -73,7 +73,7 @@ def rule_labels(tmp_path, scene):
 
 @pytest.fixture
 def tiles(tmp_path):
-    """Folders of made-up pictures with no georeference: rough dark woods in smooth bright fields."""
+    """Folders of made-up pictures with no georeference: rough dark woods in smooth fields."""
     rng = np.random.default_rng(0)
     for number in range(8):
         wood = np.zeros((128, 128), "uint8")

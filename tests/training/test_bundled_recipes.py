@@ -4,7 +4,6 @@ import torch
 
 from coppice.backend.inference.engine import Engine
 from coppice.backend.models.file import load_model
-from coppice.backend.training.synthesis import landscapes, pictures
 from coppice.backend.training.bundled import aerial, satellite
 from coppice.backend.training.bundled.recipe import recipe_for
 from coppice.backend.training.export import export
@@ -12,6 +11,7 @@ from coppice.backend.training.loop import train
 from coppice.backend.training.losses import alpha_loss
 from coppice.backend.training.networks.small import PictureNetwork, SpectralNetwork
 from coppice.backend.training.pairs import Batch
+from coppice.backend.training.synthesis import landscapes, pictures
 
 FOREST = np.array([[[0.02, 0.04, 0.02, 0.3, 0.14, 0.05]]], np.float32)
 SOIL = np.array([[[0.07, 0.1, 0.14, 0.24, 0.32, 0.24]]], np.float32)

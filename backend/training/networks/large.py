@@ -29,8 +29,18 @@ class Sam(Network):
         self.vegetation = nn.Conv2d(48, 1, 1)
 
     def encode(self, image: Tensor) -> tuple[Tensor, Tensor]:
-        stages = self.backbone(_standardised(image)).intermediate_hidden_states
-        features = top_down([s.permute(0, 3, 1, 2) for s in stages], self.laterals, self.merges)
+        # The backbone's own forward pass, whose tiling of positions does not export.
+        hiera, levels = self.backbone, []
+        tokens = hiera.patch_embed(_standardised(image))
+        size, side = [int(n) for n in tokens.shape[1:3]], int(hiera.pos_embed_window.shape[2])
+        places = functional.interpolate(hiera.pos_embed, size, mode="bicubic")
+        places = places + hiera.pos_embed_window.repeat(1, 1, size[0] // side, size[1] // side)
+        tokens = tokens + places.permute(0, 2, 3, 1)
+        for index, block in enumerate(hiera.blocks):
+            tokens = block(tokens)
+            if index in hiera.stage_ends:
+                levels.append(tokens.permute(0, 3, 1, 2))
+        features = top_down(levels, self.laterals, self.merges)
         return enlarged(self.vegetation(features), 4), features
 
 
