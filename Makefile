@@ -17,6 +17,8 @@ PINS := plugin/runtime/pins
 export PYTHONPATH := $(ENV)/path
 export UV_SYSTEM_CERTS := true
 WITH_BACKEND := COPPICE_PYTHON="$(ENV)/mapping/bin/python"
+# The tests of training switch to this one, so the others prove that mapping needs no torch.
+WITH_BACKENDS := $(WITH_BACKEND) COPPICE_TRAINING_PYTHON="$(ENV)/torch/bin/python"
 
 .PHONY: run test lint format types test-backend test-training test-plugin test-packaging \
 	test-system-qgis zip offline-pack pins models benchmark
@@ -45,14 +47,14 @@ test-backend: .env/mapping/.ready
 test-training: .env/torch/.ready
 	$(IN_TRAINING) python -m pytest tests/training $(ARGS)
 
-test-plugin: .env/qgis/.ready .env/mapping/.ready
-	$(WITH_BACKEND) QT_QPA_PLATFORM=offscreen $(IN_QGIS) python -m pytest tests/plugin $(ARGS)
+test-plugin: .env/qgis/.ready .env/mapping/.ready .env/torch/.ready
+	$(WITH_BACKENDS) QT_QPA_PLATFORM=offscreen $(IN_QGIS) python -m pytest tests/plugin $(ARGS)
 
 test-packaging: .env/qgis/.ready .env/mapping/.ready
 	.env/mapping/bin/python -m pytest tests/packaging $(ARGS)
 
-test-system-qgis: .env/system-qgis/.ready .env/mapping/.ready
-	$(WITH_BACKEND) QT_QPA_PLATFORM=offscreen .env/system-qgis/bin/python -m pytest tests/plugin $(ARGS)
+test-system-qgis: .env/system-qgis/.ready .env/mapping/.ready .env/torch/.ready
+	$(WITH_BACKENDS) QT_QPA_PLATFORM=offscreen .env/system-qgis/bin/python -m pytest tests/plugin $(ARGS)
 
 zip:
 	$(PYTHON) tools/plugin_zip.py "$(DIST)"

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from qgis.PyQt.QtCore import QCoreApplication, QLocale
 
 from ..backend.messages import TEMPLATES, Message
 from .credentials import redact
+
+_CLI_OPTION = re.compile(r" \(--[\w-]+\)")  # it means nothing in QGIS
 
 
 def tr(text: str) -> str:
@@ -18,7 +21,8 @@ def say(message: Message | dict[str, Any]) -> str:
     """A backend message, from an event or from a job's result."""
     if isinstance(message, dict):
         message = Message(**message)
-    return redact(tr(TEMPLATES[message.id]).format(**message.args))
+    template = _CLI_OPTION.sub("", tr(TEMPLATES[message.id]))
+    return redact(template.format(**message.args))
 
 
 def hectares(value: float) -> str:

@@ -9,6 +9,7 @@ from qgis.PyQt.QtWidgets import QTabWidget
 from ..resources import ICON
 from ..wording import tr
 from .map_tab import MapTab
+from .train.tab import TrainTab
 
 
 class CoppiceDock(QgsDockWidget):
@@ -17,10 +18,23 @@ class CoppiceDock(QgsDockWidget):
         self.setObjectName("CoppiceDock")  # QGIS remembers the panel's place by this
         self.toggleViewAction().setIcon(QIcon(str(ICON)))
         self.map_tab = MapTab(iface.mapCanvas())
-        tabs = QTabWidget()
-        tabs.setDocumentMode(True)
-        tabs.addTab(self.map_tab, tr("Map"))
-        self.setWidget(tabs)
+        self.train_tab = TrainTab(iface.mapCanvas())
+        self.tabs = QTabWidget()
+        self.tabs.setDocumentMode(True)
+        self.tabs.addTab(self.map_tab, tr("Map"))
+        self.tabs.addTab(self.train_tab, tr("Train"))
+        self.setWidget(self.tabs)
+        self.train_tab.trained.connect(self.map_tab.form.model.select)
+        self.train_tab.outcome.map_button.clicked.connect(self._go_to_map)
 
     def stop(self) -> None:
         self.map_tab.stop()
+        self.train_tab.stop()
+
+    def _go_to_map(self) -> None:
+        """With the new model, and the images that it learned from, ready to run."""
+        form, training = self.map_tab.form, self.train_tab.form
+        form.model.select(str(self.train_tab.outcome.path))
+        form.images.tick_like(training.images.ticked() + training.others.ticked())
+        form.fields.numbers["RESOLUTION"].setValue(training.fields.numbers["RESOLUTION"].value())
+        self.tabs.setCurrentWidget(self.map_tab)

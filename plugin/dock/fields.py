@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsProcessingAlgorithm, QgsProcessingParameterNumber
-from qgis.gui import QgsDoubleSpinBox
-from qgis.PyQt.QtWidgets import QComboBox, QFormLayout, QWidget
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingParameterFile,
+    QgsProcessingParameterNumber,
+)
+from qgis.gui import QgsDoubleSpinBox, QgsFileWidget
+from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QFormLayout, QWidget
 
 from ..processing.base import Parameters
 from .text import tooltip
@@ -15,15 +19,17 @@ class Fields:
         self._algorithm = algorithm
         self.numbers: dict[str, QgsDoubleSpinBox] = {}
         self.choices: dict[str, QComboBox] = {}
+        self.switches: dict[str, QCheckBox] = {}
+        self.files: dict[str, QgsFileWidget] = {}
 
     def add_number(self, form: QFormLayout, name: str, step: float, unset: str = "") -> None:
         """An optional number shows `unset` just below its minimum."""
         parameter = self._algorithm.parameterDefinition(name)
         whole = parameter.dataType() == QgsProcessingParameterNumber.Type.Integer
         box = self.numbers[name] = QgsDoubleSpinBox()
-        box.setDecimals(0 if whole else 1 if step >= 1 else 4)
+        box.setDecimals(0 if whole else 1 if step >= 1 else 4 if unset else 2)
         box.setSingleStep(step)
-        box.setRange(parameter.minimum(), 9999)
+        box.setRange(parameter.minimum(), min(parameter.maximum(), 9999))
         if unset:
             box.setMinimum(parameter.minimum() - 10 ** -box.decimals())
             box.setClearValue(box.minimum(), unset)
@@ -39,13 +45,34 @@ class Fields:
         box.setCurrentText(parameter.defaultValue())
         self._add(form, name, box)
 
+    def add_switch(self, form: QFormLayout, name: str) -> None:
+        parameter = self._algorithm.parameterDefinition(name)
+        box = self.switches[name] = QCheckBox(parameter.description())
+        box.setChecked(parameter.defaultValue())
+        box.setToolTip(tooltip(parameter.help()))
+        form.addRow(box)
+
+    def add_file(self, form: QFormLayout, name: str) -> None:
+        parameter = self._algorithm.parameterDefinition(name)
+        box = self.files[name] = QgsFileWidget()
+        if parameter.behavior() == QgsProcessingParameterFile.Behavior.Folder:
+            box.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
+        else:
+            box.setFilter(f"*.{parameter.extension()}")
+        self._add(form, name, box)
+
     def parameters(self) -> Parameters:
         numbers = {
             name: box.value()
             for name, box in self.numbers.items()
             if box.value() >= self._algorithm.parameterDefinition(name).minimum()
         }
-        return {**numbers, **{name: box.currentText() for name, box in self.choices.items()}}
+        return {
+            **numbers,
+            **{name: box.currentText() for name, box in self.choices.items()},
+            **{name: box.isChecked() for name, box in self.switches.items()},
+            **{name: box.filePath() for name, box in self.files.items() if box.filePath()},
+        }
 
     def _add(self, form: QFormLayout, name: str, widget: QWidget) -> None:
         parameter = self._algorithm.parameterDefinition(name)

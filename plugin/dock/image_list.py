@@ -7,7 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsMapLayer, QgsProject, QgsRasterLayer
+from qgis.core import QgsMapLayer, QgsProcessingException, QgsProject, QgsRasterLayer
+from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QModelIndex, QRect, QSize, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import (
@@ -24,6 +25,8 @@ from qgis.PyQt.QtWidgets import (
 
 from ...backend.jobs import Image
 from ..credentials import redact
+from ..processing.base import Parameters
+from ..processing.imagery import BANDS_SEPARATOR, DATE_SEPARATOR
 from ..results.group import is_result
 from ..sources.images import only_qgis_reads
 from ..sources.layers import direct_image
@@ -40,6 +43,7 @@ class Row(QTreeWidgetItem):
         super().__init__([name])
         self.layer_id = layer_id
         self.product = product
+        self.key = layer_id or product
         self.typed = {DATE: "", BANDS: ""}  # only these reach the job
         self.detected = {DATE: "", BANDS: ""}
         self.through_qgis = False
@@ -53,9 +57,12 @@ class Row(QTreeWidgetItem):
     def tick(self, ticked: bool = True) -> None:
         self.setCheckState(NAME, Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
 
+    def layer(self) -> QgsRasterLayer | None:
+        return QgsProject.instance().mapLayer(self.layer_id)
+
     def image(self) -> Image | None:
         """None for a layer that only QGIS can read."""
-        layer = QgsProject.instance().mapLayer(self.layer_id)
+        layer = self.layer()
         image = Image(self.product) if self.product else None
         if layer is not None and layer.isValid() and not self.through_qgis:
             image = direct_image(layer)
@@ -69,6 +76,15 @@ class Row(QTreeWidgetItem):
             font.setBold(bool(self.typed[column]))
             self.setFont(column, font)
             self.setText(column, self.typed[column] or self.detected[column])
+
+
+def as_parameters(rows: Sequence[Row], prefix: str = "") -> Parameters:
+    return {
+        f"{prefix}IMAGES": [row.layer_id for row in rows if row.layer_id],
+        f"{prefix}PRODUCTS": "\n".join(row.product for row in rows if row.product),
+        f"{prefix}DATES": DATE_SEPARATOR.join(row.typed[DATE] for row in rows),
+        f"{prefix}BANDS": BANDS_SEPARATOR.join(row.typed[BANDS] for row in rows),
+    }
 
 
 class CellEditor(QStyledItemDelegate):
@@ -126,6 +142,37 @@ class ImageList(QTreeWidget):
     def tick_only(self, layers: Sequence[QgsMapLayer]) -> None:
         for row in self.rows():
             row.tick(any(row.layer_id == layer.id() for layer in layers))
+
+    def tick_like(self, others: Sequence[Row]) -> None:
+        """Tick what these rows of another list stand for, with any dates and bands typed there."""
+        by_key = {other.key: other for other in others}
+        for other in others:
+            if other.product:
+                self.add_product(other.product)
+        for row in self.rows():
+            row.tick(row.key in by_key)
+            for column, typed in by_key[row.key].typed.items() if row.ticked else ():
+                if typed:
+                    row.setText(column, typed)
+
+    def on_top(self, canvas: QgsMapCanvas, rows: Sequence[Row]) -> Row | None:
+        """Of these rows, the one whose layer the map draws uppermost in its view."""
+        by_layer = {row.layer_id: row for row in rows}
+        for layer in canvas.layers():
+            # A single band is a mask or a terrain model, and not what the user is labelling.
+            if layer.id() in by_layer and (layer.bandCount() > 1 or layer.providerType() != "gdal"):
+                extent = canvas.mapSettings().layerExtentToOutputExtent(layer, layer.extent())
+                if extent.intersects(canvas.extent()):
+                    return by_layer[layer.id()]
+        return None
+
+    def tick_shown(self, canvas: QgsMapCanvas) -> list[Row]:
+        """The ticked rows. If there is none, this ticks the image that the map shows."""
+        if not self.ticked():
+            if (shown := self.on_top(canvas, self.rows())) is None:
+                raise QgsProcessingException(tr("Add your imagery to the project, and tick it."))
+            shown.tick()
+        return self.ticked()
 
     def add_product(self, path: str) -> None:
         for row in self.rows():
@@ -185,7 +232,7 @@ class ImageList(QTreeWidget):
 
     def _layer_changed(self) -> None:
         for row in self.rows():
-            if (layer := QgsProject.instance().mapLayer(row.layer_id)) is not None:
+            if (layer := row.layer()) is not None:
                 row.through_qgis = False
                 row.setText(NAME, redact(layer.name()))
         self.changed.emit()

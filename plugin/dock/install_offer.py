@@ -28,23 +28,27 @@ class InstallOffer(QFrame):
         layout.addWidget(self.pack_button, 1, 1)
 
     def want(self, tier: str) -> None:
-        mapping = tr(
-            "Coppice needs to download its backend once, about 200 MB. It goes in your QGIS "
-            "profile and needs no admin rights."
-        )
-        training = tr(
-            "OmniCloudMask needs the backend's training tier, which is downloaded once: several "
-            "hundred megabytes, or several gigabytes on Linux."
-        )
-        self.note.say(mapping if tier == MAPPING else training)
+        self.note.say(_describe(tier))
         self.pack_button.setVisible(tier == MAPPING)
         self.setVisible(backend_python(tier) is None)
 
-    def confirm(self) -> bool:
-        question = f"{self.note.text()}\n\n{tr('Install it now, and then run?')}"
+    def confirm(self, tier: str) -> bool:
+        question = f"{_describe(tier)}\n\n{tr('Install it now, and then go on?')}"
         return QMessageBox.question(self, "Coppice", question) == QMessageBox.StandardButton.Yes
 
     def _choose_pack(self) -> None:
         path, _ = QFileDialog.getOpenFileName(self, tr("Offline pack"), "", tr("Packs (*.zip)"))
         if path:
             self.accepted.emit(path)
+
+
+def _describe(tier: str) -> str:
+    mapping = tr(
+        "Coppice needs to download its backend once, about 200 MB. It goes in your QGIS "
+        "profile and needs no admin rights."
+    )
+    training = tr(
+        "Training and OmniCloudMask need the backend's training tier, which is downloaded once: "
+        "several hundred megabytes, or several gigabytes on Linux."
+    )
+    return mapping if tier == MAPPING else training

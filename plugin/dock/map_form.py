@@ -5,28 +5,27 @@ from __future__ import annotations
 from pathlib import Path
 
 from qgis.core import QgsApplication, QgsProcessingException, QgsSettings
-from qgis.gui import QgsCollapsibleGroupBoxBasic, QgsFileWidget, QgsMapCanvas
+from qgis.gui import QgsFileWidget, QgsMapCanvas
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import (
     QCheckBox,
-    QFileDialog,
     QFormLayout,
     QHBoxLayout,
-    QMenu,
     QPushButton,
     QVBoxLayout,
     QWidget,
 )
 
 from ..processing.base import Parameters
-from ..processing.map_parameters import BANDS_SEPARATOR, DATE_SEPARATOR
 from ..runtime.environment import PYTHON_SETTING
 from ..wording import tr
 from .area_box import AreaBox
 from .fields import Fields
-from .image_list import BANDS, DATE, ImageList
+from .image_list import ImageList, as_parameters
+from .layouts import folded
 from .model_box import ModelBox
 from .output import default_parent, fresh_folder
+from .product_button import ProductButton
 from .sample import load_sample
 from .text import Note, tooltip
 
@@ -57,6 +56,9 @@ class MapForm(QWidget):
         main.addRow(tr("Save in"), self.output)
         card = QFormLayout()
         card.addRow(self.card)
+        self.features_button = QPushButton(tr("Show feature maps"))
+        self.features_button.setToolTip(tr("What the model sees at the centre of the view"))
+        card.addRow(self.features_button)
 
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -64,8 +66,8 @@ class MapForm(QWidget):
         layout.addLayout(self._image_buttons())
         layout.addWidget(self.advice)
         layout.addLayout(main)
-        layout.addWidget(_folded(tr("Model card"), card))
-        layout.addWidget(_folded(tr("Advanced"), self._advanced()))
+        layout.addWidget(folded(tr("Model card"), card))
+        layout.addWidget(folded(tr("Advanced"), self._advanced()))
 
         self.images.changed.connect(self.changed)
         self.model.changed.connect(self.changed)
@@ -80,10 +82,7 @@ class MapForm(QWidget):
         if not rows:
             raise QgsProcessingException(tr("Tick at least one image, or click Load sample."))
         return {
-            "IMAGES": [row.layer_id for row in rows if row.layer_id],
-            "PRODUCTS": "\n".join(row.product for row in rows if row.product),
-            "DATES": DATE_SEPARATOR.join(row.typed[DATE] for row in rows),
-            "BANDS": BANDS_SEPARATOR.join(row.typed[BANDS] for row in rows),
+            **as_parameters(rows),
             "MODEL": self.model.model(),
             **self.area.parameters(),
             **self.fields.parameters(),
@@ -101,16 +100,10 @@ class MapForm(QWidget):
         return {"OUTPUT": str(folder), "OVERWRITE": True}
 
     def _image_buttons(self) -> QHBoxLayout:
-        add = QPushButton(tr("Add product"))
-        add.setToolTip(tr("Sentinel-2, Landsat or PlanetScope as downloaded; bands; or sheets"))
-        menu = QMenu(add)
-        menu.addAction(tr("Folder…"), self._add_folder)
-        menu.addAction(tr("ZIP files…"), self._add_zips)
-        add.setMenu(menu)
         self.sample_button = QPushButton(tr("Load sample"))
         self.sample_button.clicked.connect(self.load_sample)
         buttons = QHBoxLayout()
-        buttons.addWidget(add)
+        buttons.addWidget(ProductButton(self.images))
         buttons.addWidget(self.sample_button)
         return buttons
 
@@ -136,22 +129,3 @@ class MapForm(QWidget):
     def _set_python(self, path: str) -> None:
         QgsSettings().setValue(PYTHON_SETTING, path.strip())
         self.changed.emit()
-
-    def _add_folder(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, tr("Product folder")):
-            self.images.add_product(folder)
-
-    def _add_zips(self) -> None:
-        paths, _ = QFileDialog.getOpenFileNames(self, tr("Products"), "", tr("Products (*.zip)"))
-        for path in paths:
-            self.images.add_product(path)
-
-
-def _folded(title: str, layout: QFormLayout) -> QgsCollapsibleGroupBoxBasic:
-    contents = QWidget()  # the box hides this, whatever shows itself inside it meanwhile
-    contents.setLayout(layout)
-    layout.setContentsMargins(0, 0, 0, 0)
-    box = QgsCollapsibleGroupBoxBasic(title)
-    QVBoxLayout(box).addWidget(contents)
-    box.setCollapsed(True)
-    return box

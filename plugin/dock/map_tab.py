@@ -6,114 +6,54 @@ import json
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsProcessingException, QgsProject
-from qgis.gui import QgsMapCanvas, QgsScrollArea
-from qgis.PyQt.QtCore import QTimer
-from qgis.PyQt.QtGui import QShowEvent
-from qgis.PyQt.QtWidgets import QFrame, QPushButton, QVBoxLayout, QWidget
+from qgis.core import QgsProject
+from qgis.gui import QgsMapCanvas
 
 from ...backend.jobs import InspectJob
 from ..processing.base import Parameters
-from ..processing.map import tier_for
 from ..runtime.environment import backend_python
+from ..runtime.tiers import tier_for_clouds
 from ..wording import say, tr
+from .feature_maps import feature_parameters
 from .image_list import DATE, Row
-from .inspector import Inspector
-from .install_offer import InstallOffer
 from .map_form import MapForm
 from .model_box import describe
-from .runner import Runner
+from .tab import Tab
 from .totals import Totals
 
-_PAUSE_MILLISECONDS = 200  # a burst of changes asks the backend once
-_WIDTH_IN_DIGITS = 46  # room for a name, a date and bands
 
-
-class MapTab(QWidget):
+class MapTab(Tab):
     def __init__(self, canvas: QgsMapCanvas) -> None:
-        super().__init__()
-        self.offer = InstallOffer()
+        super().__init__(tr("Run"))
+        self._canvas = canvas
         self.form = MapForm(canvas)
         self.totals = Totals()
-        self.runner = Runner()
-        self.run_button = QPushButton(tr("Run"))
-        self._lay_out()
+        self.lay_out(self.form, self.totals)
+        self.totals.hide()
 
         self._question: InspectJob | None = None
-        self._inspector = Inspector()
-        self._inspector.answered.connect(self._show_inspection)
-        self._inspector.failed.connect(self._show_problem)
-        self._pause = QTimer(self)
-        self._pause.setSingleShot(True)
-        self._pause.setInterval(_PAUSE_MILLISECONDS)
-        self._pause.timeout.connect(self._refresh)
-        self.form.changed.connect(self._pause.start)
-
-        self.run_button.clicked.connect(self.run)
-        self.offer.accepted.connect(self._install)
-        self.runner.busy_changed.connect(self.run_button.setHidden)
-        self.runner.busy_changed.connect(self.offer.setDisabled)
+        self.inspector.answered.connect(self._show_inspection)
+        self.inspector.failed.connect(self._show_problem)
+        self.form.changed.connect(self.refresh_soon)
+        self.form.features_button.clicked.connect(self.show_features)
+        self.runner.busy_changed.connect(self.form.features_button.setDisabled)
         QgsProject.instance().cleared.connect(self._forget_project)
 
+    def tier(self) -> str:
+        return tier_for_clouds(self.form.fields.parameters()["CLOUDS"])
+
     def run(self) -> None:
-        try:
-            parameters = self.form.parameters()
-        except QgsProcessingException as error:
-            self.runner.status.say(str(error), problem=True)
-            return
-        self.offer.want(self._tier())
-        if backend_python(self._tier()) is not None:
-            self.totals.hide()
-            self.runner.start("coppice:map", parameters, self._show_result)
-        elif self.offer.confirm():
-            self._install("", then_run=True)
+        self.start("coppice:map", self._map_parameters, self._show_result, self.tier())
 
-    def stop(self) -> None:
-        self._pause.stop()
-        self._inspector.stop()
-        self.runner.cancel()
+    def show_features(self) -> None:
+        resolution, model = self.form.fields.parameters().get("RESOLUTION"), self.form.model.model()
+        self.start(
+            "coppice:features",
+            lambda: feature_parameters(self._canvas, self.form.images, model, resolution),
+        )
 
-    def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
-        self._pause.start()
-
-    def _lay_out(self) -> None:
-        page = QWidget()
-        column = QVBoxLayout(page)
-        for widget in (self.offer, self.form, self.totals):
-            column.addWidget(widget)
-        column.addStretch()
-        self.offer.want(self._tier())
-        self.totals.hide()
-        self._scroll = QgsScrollArea()
-        self._scroll.setWidget(page)
-        self._scroll.setWidgetResizable(True)
-        self._scroll.setMinimumWidth(_WIDTH_IN_DIGITS * self.fontMetrics().horizontalAdvance("0"))
-        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
-        footer = QVBoxLayout()  # outside the scroll area, so always in sight
-        footer.setContentsMargins(column.contentsMargins())
-        footer.addWidget(self.runner)
-        footer.addWidget(self.run_button)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addWidget(self._scroll, 1)
-        layout.addLayout(footer)
-
-    def _tier(self) -> str:
-        return tier_for(self.form.fields.parameters()["CLOUDS"])
-
-    def _install(self, pack: str, then_run: bool = False) -> None:
-        def installed(outputs: Parameters) -> None:
-            self.runner.status.say(tr("The backend is installed."))
-            self._refresh()
-            if then_run:
-                self.run()
-
-        self.runner.start("coppice:install", {"TIER": self._tier(), "PACK": pack}, installed)
-
-    def _refresh(self) -> None:
-        self.offer.want(self._tier())
+    def refresh(self) -> None:
+        super().refresh()
         self._advise(inspected=False)
         # A closed panel, or an empty project, starts no backend.
         rows = self.form.images.rows()
@@ -122,7 +62,12 @@ class MapTab(QWidget):
             return
         self._question = self._inspect_job([row for row in rows if row.ticked])
         others = self._inspect_job([row for row in rows if not row.ticked])
-        self._inspector.ask([self._question, others] if others.images else [self._question])
+        self.inspector.ask([self._question, others] if others.images else [self._question])
+
+    def _map_parameters(self) -> Parameters:
+        parameters = self.form.parameters()
+        self.totals.hide()
+        return parameters
 
     def _inspect_job(self, rows: list[Row]) -> InspectJob:
         images = tuple(filter(None, (row.image() for row in rows)))
@@ -165,11 +110,8 @@ class MapTab(QWidget):
         shown_above = self.form.reason.text()
         notices = [notice for notice in self.runner.feedback.warnings if notice != shown_above]
         self.totals.show_summary(Path(outputs["OUTPUT"]), summary, notices)
-        QTimer.singleShot(_PAUSE_MILLISECONDS, self._scroll_to_totals)  # once it is laid out
-
-    def _scroll_to_totals(self) -> None:
-        self._scroll.ensureWidgetVisible(self.totals.table, 0, 0)
+        self.scroll_to(self.totals.table)
 
     def _forget_project(self) -> None:
         self.totals.hide()
-        self._pause.start()
+        self.refresh_soon()

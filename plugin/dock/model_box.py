@@ -6,11 +6,21 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsApplication
-from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QHBoxLayout, QToolButton, QWidget
 
 from ...backend.jobs import AUTO
+from ..results.models import trained_models
 from ..wording import tr
+from .text import tooltip
+
+
+class ModelList(QComboBox):
+    opening = pyqtSignal()
+
+    def showPopup(self) -> None:
+        self.opening.emit()
+        super().showPopup()
 
 
 class ModelBox(QWidget):
@@ -18,11 +28,13 @@ class ModelBox(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.choice = QComboBox()
+        self.choice = ModelList()
         self.choice.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
         self.choice.addItem(tr("Auto"), AUTO)
+        self._offer_trained()
+        self.choice.opening.connect(self._offer_trained)  # the toolbox trains models too
         self.choice.currentIndexChanged.connect(self.changed)
         browse = QToolButton()
         browse.setIcon(QgsApplication.getThemeIcon("/mActionFileOpen.svg"))
@@ -41,10 +53,23 @@ class ModelBox(QWidget):
             self.choice.addItem(name, model)
         return self.choice.findData(model)
 
+    def select(self, path: str) -> None:
+        self.choice.setCurrentIndex(self._offer_file(path))
+        self.changed.emit()  # it may be a new model in the old one's file
+
+    def _offer_file(self, path: str) -> int:
+        index = self.offer(Path(path).stem, path)
+        self.choice.setItemData(index, tooltip(path), Qt.ItemDataRole.ToolTipRole)
+        return index
+
+    def _offer_trained(self) -> None:
+        for path in trained_models():
+            self._offer_file(path)
+
     def _browse(self) -> None:
         path, _ = QFileDialog.getOpenFileName(self, tr("Model file"), "", tr("Models (*.onnx)"))
         if path:
-            self.choice.setCurrentIndex(self.offer(Path(path).name, path))
+            self.select(path)
 
 
 def describe(card: dict[str, Any]) -> str:

@@ -1,7 +1,8 @@
-"""Where the dock saves a run."""
+"""Where the dock saves what it makes."""
 
 from __future__ import annotations
 
+import os
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -17,6 +18,10 @@ def default_parent() -> Path:
 
 
 def fresh_folder(parent: Path) -> Path:
-    stamp = datetime.now().strftime("%Y-%m-%d %H.%M")
-    names = (stamp if number == 1 else f"{stamp} ({number})" for number in count(1))
-    return next(parent / name for name in names if not (parent / name).exists())
+    return fresh_path(parent, datetime.now().strftime("%Y-%m-%d %H.%M"))
+
+
+def fresh_path(parent: Path, stem: str, suffix: str = "") -> Path:
+    names = (stem if number == 1 else f"{stem} ({number})" for number in count(1))
+    paths = (parent / f"{name}{suffix}" for name in names)
+    return next(path for path in paths if not os.path.exists(path))  # noqa: PTH110 (Path's may raise)

@@ -8,46 +8,29 @@ from qgis.core import (
     QgsApplication,
     QgsProcessingAlgRunnerTask,
     QgsProcessingContext,
-    QgsProcessingFeedback,
     QgsProject,
 )
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QGridLayout, QProgressBar, QPushButton, QWidget
 
 from ..processing.base import Parameters
+from ..processing.feedback import DockFeedback
 from ..wording import tr
 from .text import Note
 
-
-class Feedback(QgsProcessingFeedback):
-    described = pyqtSignal(str)
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.errors: list[str] = []
-        self.warnings: list[str] = []
-
-    def setProgressText(self, text: str) -> None:
-        self.described.emit(text)
-
-    def pushWarning(self, warning: str) -> None:
-        self.warnings.append(warning)
-
-    def reportError(self, error: str, fatalError: bool = False) -> None:
-        self.errors.append(error.strip())
-
-
 # A task holds bare pointers to these, and may outlast the panel.
-_IN_USE: dict[QgsProcessingAlgRunnerTask, tuple[QgsProcessingContext, Feedback]] = {}
+_IN_USE: dict[QgsProcessingAlgRunnerTask, tuple[QgsProcessingContext, DockFeedback]] = {}
 
 
 class Runner(QWidget):
     busy_changed = pyqtSignal(bool)
+    learned = pyqtSignal(object)  # a Curve
 
     def __init__(self) -> None:
         super().__init__()
         self.task: QgsProcessingAlgRunnerTask | None = None
-        self.feedback = Feedback()
+        self.feedback = DockFeedback()
+        self._learning = False
         self.bar = QProgressBar(self)
         self.cancel_button = QPushButton(tr("Cancel"), self)
         self.cancel_button.clicked.connect(self.cancel)
@@ -63,10 +46,12 @@ class Runner(QWidget):
         self, algorithm: str, parameters: Parameters, then: Callable[[Parameters], None]
     ) -> None:
         """Calls `then` with the outputs, if it succeeds."""
-        context, self.feedback = QgsProcessingContext(), Feedback()
+        context, self.feedback = QgsProcessingContext(), DockFeedback()
         context.setProject(QgsProject.instance())
         self.feedback.progressChanged.connect(self._show_progress)
         self.feedback.described.connect(self.status.say)
+        self.feedback.learned.connect(self._pass_on)
+        self._learning = False
         definition = QgsApplication.processingRegistry().algorithmById(algorithm)
         task = QgsProcessingAlgRunnerTask(definition, parameters, context, self.feedback)
         if task.isCanceled():  # refused while preparing
@@ -82,20 +67,34 @@ class Runner(QWidget):
         QgsApplication.taskManager().addTask(task)
 
     def cancel(self) -> None:
-        if self.task is not None:
+        """Training first saves its best model, unless this is the second time of asking."""
+        if self.task is None:
+            return
+        self.feedback.insisted = self.feedback.isCanceled()
+        if self._learning and not self.feedback.insisted:
+            self.cancel_button.setText(tr("Stop now"))
+        else:
             self.cancel_button.setEnabled(False)
-            self.task.cancel()
+        self.task.cancel()
+
+    def _pass_on(self, point: object) -> None:
+        self._learning = True
+        self.learned.emit(point)
 
     def _finished(self, succeeded: bool, outputs: Parameters) -> None:
         self.task = None
         self._show_busy()
-        if succeeded:
+        # QGIS counts any cancelled task as a failure, but this one has saved its model.
+        if succeeded or (self._learning and outputs):
             self.status.say("")
             self._then(outputs)
-        elif self.feedback.isCanceled() or not self.feedback.errors:
-            self.status.say(tr("Cancelled."))
-        else:
-            self.status.say(self.feedback.errors[0], problem=True)
+            return
+        errors = [error for error in self.feedback.errors if error != tr("Cancelled.")]
+        failed = bool(errors) and (self._learning or not self.feedback.isCanceled())
+        text = errors[0] if failed else tr("Cancelled.")
+        if self._learning and not failed:
+            text = tr("Stopped, with no model. Click Train to go on from where it got to.")
+        self.status.say(text, problem=failed)
 
     def _show_progress(self, percent: float) -> None:
         self.bar.setRange(0, 100)
@@ -106,4 +105,5 @@ class Runner(QWidget):
         self.bar.setVisible(busy)
         self.cancel_button.setVisible(busy)
         self.cancel_button.setEnabled(busy)
+        self.cancel_button.setText(tr("Cancel"))
         self.busy_changed.emit(busy)

@@ -2,22 +2,42 @@
 
 from __future__ import annotations
 
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from qgis.core import (
+    QgsMapLayer,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
     QgsProcessingParameterDefinition,
+    QgsProcessingUtils,
+    QgsProject,
 )
+from qgis.PyQt.QtCore import QThread
 from qgis.PyQt.QtGui import QIcon
 
 from ...backend.errors import CancelledError
 from ..resources import ICON
 from ..wording import tr
+from .discreet import by_id
 
 Parameters = dict[str, Any]
+
+
+def is_set(parameters: Parameters, name: str) -> bool:
+    value = parameters.get(name)
+    return not (value is None or str(value) in ("", "NULL"))  # Qt 5 has a null of its own
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(dir=QgsProcessingUtils.tempFolder()) as folder:
+        yield Path(folder)
 
 
 class CoppiceAlgorithm(QgsProcessingAlgorithm):
@@ -36,6 +56,10 @@ class CoppiceAlgorithm(QgsProcessingAlgorithm):
             parameter.setFlags(parameter.flags() | advanced)
         self.addParameter(parameter)
 
+    def preprocessParameters(self, parameters: Parameters) -> Parameters:
+        """QGIS 3.22's batch dialog logs what this returns, as it is."""
+        return {name: by_id(value) for name, value in parameters.items()}
+
     def processAlgorithm(
         self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> Parameters:
@@ -49,3 +73,35 @@ class CoppiceAlgorithm(QgsProcessingAlgorithm):
         self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> Parameters:
         raise NotImplementedError
+
+    def each_layer(
+        self, parameters: Parameters, name: str, context: QgsProcessingContext
+    ) -> Iterator[tuple[str, QgsMapLayer | None]]:
+        """Each layer of a list, with what to call it. It is None where QGIS can't open it."""
+        given = parameters.get(name) or []
+        # One at a time, because QGIS drops from a list whatever it can't open.
+        for value in given if isinstance(given, list) else [given]:
+            for layer in self.parameterAsLayerList({name: value}, name, context) or [None]:
+                yield str(value) if layer is None else layer.name(), layer
+
+    def paths(self, parameters: Parameters, name: str, context: QgsProcessingContext) -> list[str]:
+        lines = parameters.get(name)  # a list, if qgis_process is given it twice
+        if not isinstance(lines, list):
+            lines = self.parameterAsString(parameters, name, context).splitlines()
+        # Windows Explorer's "Copy as path" adds the quotes.
+        return [line.strip().strip('"') for line in lines if line.strip()]
+
+    def optional_number(
+        self, parameters: Parameters, name: str, context: QgsProcessingContext
+    ) -> float | None:
+        given = is_set(parameters, name)
+        return self.parameterAsDouble(parameters, name, context) if given else None
+
+    def output_path(self, parameters: Parameters, context: QgsProcessingContext) -> str:
+        return str(Path(self.parameterAsFileOutput(parameters, "OUTPUT", context)).absolute())
+
+    def open_project(self, context: QgsProcessingContext) -> QgsProject | None:
+        """None where older QGIS post-processes on a model's thread, which must leave it alone."""
+        project = context.project()
+        ours = project is not None and project.thread() == QThread.currentThread()
+        return project if ours else None

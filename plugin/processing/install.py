@@ -37,7 +37,7 @@ class InstallAlgorithm(CoppiceAlgorithm):
             QgsProcessingParameterEnum(
                 "TIER", tr("Tier"), list(TIERS), defaultValue=MAPPING, usesStaticStrings=True
             ),
-            tr("Mapping is enough to map. Training adds PyTorch, which OmniCloudMask needs."),
+            tr("Mapping is enough to map. Training adds PyTorch, to train and for OmniCloudMask."),
         )
         self.add(
             QgsProcessingParameterFile("PACK", tr("Offline pack"), extension="zip", optional=True),

@@ -6,8 +6,11 @@ from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from ..resources import ICON
+from .features import FeaturesAlgorithm
 from .install import InstallAlgorithm
 from .map import MapAlgorithm
+from .suggest import SuggestAlgorithm
+from .train import TrainAlgorithm
 
 
 class CoppiceProvider(QgsProcessingProvider):
@@ -22,4 +25,7 @@ class CoppiceProvider(QgsProcessingProvider):
 
     def loadAlgorithms(self) -> None:
         self.addAlgorithm(MapAlgorithm())
+        self.addAlgorithm(TrainAlgorithm())
+        self.addAlgorithm(SuggestAlgorithm())
+        self.addAlgorithm(FeaturesAlgorithm())
         self.addAlgorithm(InstallAlgorithm())

@@ -28,6 +28,10 @@ def is_result(layer: QgsMapLayer) -> bool:
     return bool(layer.customProperty(_RESULT))
 
 
+def mark_as_result(layer: QgsMapLayer) -> None:
+    layer.setCustomProperty(_RESULT, True)
+
+
 def save_styles(folder: Path, summary: dict[str, Any]) -> None:
     """Beside each mask, so that it opens styled from a model, a script or another project."""
     for entry in summary["layers"]:
@@ -45,7 +49,7 @@ def add_group(project: QgsProject, folder: Path, summary: dict[str, Any]) -> Qgs
     patches, confidence = group.addGroup(tr("Patches")), group.addGroup(tr("Confidence"))
 
     def add(parent: QgsLayerTreeGroup, layer: QgsMapLayer, shown: bool, legend: bool) -> None:
-        layer.setCustomProperty(_RESULT, True)
+        mark_as_result(layer)
         project.addMapLayer(layer, False)
         node = QgsLayerTreeLayer(layer)
         node.setItemVisibilityChecked(shown)

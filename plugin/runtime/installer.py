@@ -24,7 +24,7 @@ from .workers import WORKERS
 
 _IMPORTS = {
     pins.MAPPING: "import cv2, onnx, onnxruntime, pyogrio, rasterio, shapely",
-    pins.TRAINING: "import onnxruntime, rasterio, torch, omnicloudmask",
+    pins.TRAINING: "import onnxruntime, rasterio, sklearn, torch, transformers, omnicloudmask",
 }
 
 

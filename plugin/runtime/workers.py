@@ -5,6 +5,8 @@ from __future__ import annotations
 import atexit
 import shutil
 import time
+from collections import defaultdict
+from itertools import chain
 from pathlib import Path
 from threading import Lock
 from typing import Any, Callable
@@ -17,9 +19,13 @@ from ..credentials import redact
 from ..resources import LAUNCHER
 from ..wording import say, tr
 from .child import Child
-from .environment import backend_python, child_variables
+from .environment import child_variables
+from .tiers import require, tier_for
 
 GRACE_SECONDS = 1.0  # between asking and killing, which keeps Cancel under two seconds
+SAVING_SECONDS = 180.0  # the same, for a job that has a model to save, on a slow laptop
+
+Question = Callable[[], bool]
 
 
 class Worker:
@@ -44,11 +50,11 @@ class Worker:
         return self.child.process.poll() is None
 
     def run(
-        self, job: jobs.Job, emit: events.Emit, cancelled: Callable[[], bool]
+        self, job: jobs.Job, emit: events.Emit, cancelled: Question, insisted: Question
     ) -> dict[str, Any]:
         self.child.write_line(jobs.to_json(job))
         try:
-            last = self._relay(emit, cancelled)
+            last = self._relay(emit, cancelled, insisted)
         except BaseException:
             self.stop()  # it is mid-job, so its next events would be taken for another job's
             raise
@@ -66,9 +72,11 @@ class Worker:
         self._delete_scratch()
         return code
 
-    def _relay(self, emit: events.Emit, cancelled: Callable[[], bool]) -> events.Event | None:
+    def _relay(
+        self, emit: events.Emit, cancelled: Question, insisted: Question
+    ) -> events.Event | None:
         """Pass events on, and return the job's last, or None if the process ended first."""
-        deadline = None
+        asked, learning = None, False
         while (line := self.child.read_line()) is not None:
             if line.endswith("\n"):  # not a pause, nor a line cut short by a kill
                 event = events.from_json(line)
@@ -77,11 +85,13 @@ class Worker:
                     return event
                 if isinstance(event, events.Scratch):
                     self._scratch.append(event.path)
+                learning = learning or isinstance(event, events.Curve)
                 emit(event)
-            if deadline is None and cancelled():
+            if cancelled() and asked is None:
                 self.child.write_line(jobs.CANCEL)
-                deadline = time.monotonic() + GRACE_SECONDS
-            if deadline is not None and time.monotonic() > deadline:
+                asked = time.monotonic()
+            grace = SAVING_SECONDS if learning and not insisted() else GRACE_SECONDS
+            if asked is not None and time.monotonic() > asked + grace:
                 self.child.stop(0)
         self.child.stop(GRACE_SECONDS)
         self._delete_scratch()
@@ -116,42 +126,43 @@ class WorkerPool:
 
     def __init__(self) -> None:
         self._lock = Lock()
-        self._idle: list[Worker] = []
+        self._idle: dict[str, list[Worker]] = defaultdict(list)
         self.busy: list[Worker] = []
 
     def run(
         self,
         job: jobs.Job,
         emit: events.Emit = lambda event: None,
-        cancelled: Callable[[], bool] = lambda: False,
+        cancelled: Question = lambda: False,
+        insisted: Question = lambda: False,
     ) -> dict[str, Any]:
-        """Blocks until the job ends. Raises CancelledError, or a QgsProcessingException."""
-        worker = self._borrow()
+        """Blocks until the job ends. Raises CancelledError, or a QgsProcessingException.
+
+        A cancelled job that has begun to learn gets time to save, unless the user has `insisted`.
+        """
+        tier = tier_for(job)
+        # Outlines have a worker to themselves, because it keeps their model and the last view.
+        line = "outlines" if isinstance(job, jobs.OutlineJob) else tier
+        worker = self._borrow(line, require(tier))
         try:
-            return worker.run(job, emit, cancelled)
+            return worker.run(job, emit, cancelled, insisted)
         finally:
             with self._lock:
                 self.busy.remove(worker)
-                self._idle.append(worker)
+                self._idle[line].append(worker)
 
     def stop(self) -> None:
         with self._lock:
-            workers, self._idle = self._idle + self.busy, []
+            workers = list(chain(self.busy, *self._idle.values()))
+            self._idle.clear()
         for worker in workers:
             worker.stop()
 
-    def _borrow(self) -> Worker:
-        python, variables = backend_python(), child_variables()
-        if python is None:
-            raise QgsProcessingException(
-                tr(
-                    "Coppice's backend is not installed yet. Click Install in the Coppice "
-                    "panel, or run 'Install the backend' (coppice:install)."
-                )
-            )
+    def _borrow(self, line: str, python: Path) -> Worker:
+        variables = child_variables()
         with self._lock:
-            while self._idle:
-                worker = self._idle.pop()
+            while self._idle[line]:
+                worker = self._idle[line].pop()
                 if worker.alive and worker.started_with == (python, variables):
                     break
                 worker.stop()

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
-    QgsCoordinateTransformContext,
     QgsFeature,
     QgsFeatureRequest,
     QgsFeedback,
@@ -18,12 +17,10 @@ from qgis.core import (
     QgsProcessingFeatureSource,
     QgsRectangle,
     QgsReferencedRectangle,
-    QgsVectorFileWriter,
-    QgsWkbTypes,
 )
 
-from ...backend.errors import CancelledError
 from ..wording import tr
+from .vectors import valid_polygons, write_features
 
 
 @dataclass(frozen=True)
@@ -53,51 +50,18 @@ class Area:
 
     def write(self, folder: Path, feedback: QgsFeedback) -> tuple[Path, QgsReferencedRectangle]:
         """Write the polygons, and give their file and their bounds."""
-        options = QgsVectorFileWriter.SaveVectorOptions()
-        path = folder / "polygons.gpkg"
-        if not self.crs.isValid():  # which a GeoPackage from GDAL before 3.9 would call degrees
-            options.driverName, path = "FlatGeobuf", path.with_suffix(".fgb")
-        writer = QgsVectorFileWriter.create(
-            str(path),
-            QgsFields(),
-            QgsWkbTypes.Type.Polygon,
-            self.crs,
-            QgsCoordinateTransformContext(),
-            options,
+        path, bounds = write_features(
+            folder / "polygons", QgsFields(), self.crs, self._features(), feedback
         )
-        bounds = None
-        try:
-            for geometry in self.geometries:
-                if feedback.isCanceled():
-                    raise CancelledError
-                for polygon in _valid_polygons(geometry):
-                    feature = QgsFeature()
-                    feature.setGeometry(polygon)
-                    if not writer.addFeature(feature):
-                        raise QgsProcessingException(
-                            tr("The area could not be written to {file}: {reason}").format(
-                                file=path, reason=writer.errorMessage()
-                            )
-                        )
-                    bounds = polygon.boundingBox() if bounds is None else bounds
-                    bounds.combineExtentWith(polygon.boundingBox())
-        finally:
-            del writer  # closes the file
         if bounds is None:
             raise QgsProcessingException(
                 tr("The area has no polygons. Check the layer's filter and selection.")
             )
         return path, QgsReferencedRectangle(bounds, self.crs)
 
-
-def _valid_polygons(geometry: QgsGeometry) -> Iterator[QgsGeometry]:
-    if geometry.isEmpty():
-        return
-    flat = QgsGeometry(geometry.constGet().segmentize())
-    flat.get().dropZValue()
-    flat.get().dropMValue()
-    # Part by part, since repairing two parts that overlap would cut the overlap out.
-    for part in flat.asGeometryCollection():
-        for piece in part.makeValid().asGeometryCollection():
-            if piece.type() == QgsWkbTypes.GeometryType.PolygonGeometry:
-                yield from piece.asGeometryCollection()
+    def _features(self) -> Iterator[QgsFeature]:
+        for geometry in self.geometries:
+            for polygon in valid_polygons(geometry):
+                feature = QgsFeature()
+                feature.setGeometry(polygon)
+                yield feature

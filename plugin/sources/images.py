@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from qgis.core import (
+    QgsCoordinateReferenceSystem,
     QgsCoordinateTransformContext,
     QgsProcessingException,
     QgsProcessingFeedback,
+    QgsRasterLayer,
     QgsReferencedRectangle,
 )
 
@@ -18,7 +19,7 @@ from ...backend.jobs import AUTO, Image, InspectJob
 from ..runtime.workers import WORKERS
 from ..wording import say, tr
 from .grid import plan
-from .layers import LayerCopy
+from .layers import LayerCopy, file_stem
 from .render import render
 
 
@@ -62,11 +63,18 @@ def layer_images(
         layer = layers[index]
         feedback.setProgressText(tr("Copying {name} through QGIS").format(name=layer.name))
         # Named after the layer, whose name may give the date.
-        path = folder / str(index) / (re.sub(r"[^\w-]+", "_", layer.name)[:60] + "_.tif")
+        path = folder / str(index) / f"{file_stem(layer.name)}.tif"
         path.parent.mkdir()
         render(layer, grid, path, context, feedback)
         images[index] = Image(source=str(path), name=layer.name)
     return [images[index] for index in range(len(layers))]
+
+
+def crs_of(image: Image, layer: LayerCopy) -> QgsCoordinateReferenceSystem:
+    """Of the image made from this layer: a copy through QGIS may be in another system."""
+    if layer.image is not None and layer.image.source == image.source:
+        return layer.crs
+    return QgsRasterLayer(image.source).crs()
 
 
 def _card(report: dict[str, Any], model: str) -> dict[str, Any]:

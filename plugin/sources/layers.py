@@ -21,6 +21,11 @@ def wkt(crs: QgsCoordinateReferenceSystem) -> str:
     return crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED_GDAL)
 
 
+def file_stem(name: str) -> str:
+    """A layer's name, as every file system takes it."""
+    return re.sub(r"[^\w-]+", "_", name)[:60] + "_"  # with the last mark, never Windows' CON
+
+
 def is_picture(provider: QgsRasterDataProvider) -> bool:
     """Whether it gives colours rather than bands, as WMS, WMTS and XYZ layers do."""
     return provider.dataType(1) in (Qgis.DataType.ARGB32, Qgis.DataType.ARGB32_Premultiplied)

@@ -1,9 +1,14 @@
-"""Every test here talks to the real backend, in the Python that COPPICE_PYTHON names."""
+"""Every test here talks to the real backend, in the Python that COPPICE_PYTHON names.
+
+Those that need the training tier use the one that COPPICE_TRAINING_PYTHON names.
+"""
 
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pytest
 from osgeo import gdal
 from qgis.core import (
@@ -12,13 +17,25 @@ from qgis.core import (
     QgsProcessingFeedback,
     QgsProject,
     QgsRasterLayer,
+    QgsRectangle,
+    QgsSettings,
 )
+from qgis.PyQt.QtCore import QEvent, Qt
+from qgis.PyQt.QtGui import QMouseEvent
 
+from coppice.backend.jobs import OTHER, VEGETATION
 from coppice.plugin.dock.dock import CoppiceDock
 from coppice.plugin.main import CoppicePlugin
 from coppice.plugin.resources import SAMPLE
+from coppice.plugin.results.models import MODELS_SETTING
 
 gdal.UseExceptions()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call():
+    """A worker is replaced when the environment changes, and each would load torch again."""
+    del os.environ["PYTEST_CURRENT_TEST"]
 
 
 class Log(QgsProcessingFeedback):
@@ -106,15 +123,91 @@ def log():
 
 
 @pytest.fixture
-def tab(qgis_iface, qtbot, tmp_path):
+def training_tier(monkeypatch):
+    monkeypatch.setenv("COPPICE_PYTHON", os.environ["COPPICE_TRAINING_PYTHON"])
+
+
+@pytest.fixture(autouse=True)
+def no_trained_models():
+    QgsSettings().remove(MODELS_SETTING)
+
+
+@pytest.fixture
+def dock(qgis_iface, qtbot):
     dock = CoppiceDock(qgis_iface)
     dock.setParent(None)
     qtbot.addWidget(dock)
     dock.show()
-    dock.map_tab.form.output.setFilePath(str(tmp_path / "results"))
-    yield dock.map_tab
+    yield dock
     dock.stop()
-    qtbot.waitUntil(lambda: dock.map_tab.runner.task is None, timeout=60_000)
+    runners = (dock.map_tab.runner, dock.train_tab.runner)
+    qtbot.waitUntil(lambda: all(runner.task is None for runner in runners), timeout=60_000)
+
+
+@pytest.fixture
+def tab(dock, tmp_path):
+    dock.map_tab.form.output.setFilePath(str(tmp_path / "results"))
+    return dock.map_tab
+
+
+@pytest.fixture
+def train_tab(dock, training_tier, project, tmp_path, qgis_canvas):
+    """With the sample's 2018 on the map, in a project that is saved."""
+    project.write(str(tmp_path / "survey.qgz"))
+    image = project.addMapLayer(QgsRasterLayer(str(SAMPLE / "2018-07-01.tif"), "2018"))
+    qgis_canvas.setFixedSize(600, 600)
+    qgis_canvas.window().show()  # until then the canvas draws at another size
+    qgis_canvas.setDestinationCrs(image.crs())
+    qgis_canvas.setLayers([image])
+    qgis_canvas.setExtent(image.extent())
+    dock.tabs.setCurrentWidget(dock.train_tab)
+    yield dock.train_tab
+    qgis_canvas.window().hide()
+
+
+@pytest.fixture(scope="session")
+def patches():
+    """Squares on the sample's 2018, model-labelled by their brightness in red."""
+    sample = gdal.Open(str(SAMPLE / "2018-07-01.tif"))
+    west, size, _, north, _, _ = sample.GetGeoTransform()
+    red = sample.GetRasterBand(3).ReadAsArray().reshape(25, 4, 25, 4).mean((1, 3))
+    darkest_first = np.argsort(red, axis=None)
+    squares = {}
+    for kind, cells in ((VEGETATION, darkest_first[:300:25]), (OTHER, darkest_first[-12:])):
+        corners = [(west + 4 * size * (c % 25), north - 4 * size * (c // 25)) for c in cells]
+        squares[kind] = [QgsRectangle(x, y - 4 * size, x + 4 * size, y) for x, y in corners]
+    return squares
+
+
+class Mouse:
+    """Sends the map real mouse events, at places in its CRS."""
+
+    def __init__(self, canvas):
+        self.canvas = canvas
+
+    def click(self, x, y, button=Qt.MouseButton.LeftButton):
+        self._send(QEvent.Type.MouseButtonPress, x, y, button)
+        self._send(QEvent.Type.MouseButtonRelease, x, y, button)
+
+    def drag(self, *points):
+        self._send(QEvent.Type.MouseButtonPress, *points[0], Qt.MouseButton.LeftButton)
+        for point in points[1:]:
+            self._send(QEvent.Type.MouseMove, *point, Qt.MouseButton.NoButton)
+        self._send(QEvent.Type.MouseButtonRelease, *points[-1], Qt.MouseButton.LeftButton)
+
+    def trace(self, box):
+        west, south, east, north = box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()
+        self.drag((west, south), (east, south), (east, north), (west, north))
+
+    def _send(self, kind, x, y, button):
+        pixel = self.canvas.getCoordinateTransform().transform(x, y).toQPointF()
+        event = QMouseEvent(kind, pixel, button, button, Qt.KeyboardModifier.NoModifier)
+        QgsApplication.sendEvent(self.canvas.viewport(), event)
+
+
+@pytest.fixture
+def mouse(qgis_canvas):
+    return Mouse(qgis_canvas)
 
 
 @pytest.fixture

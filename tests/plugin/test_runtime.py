@@ -11,7 +11,7 @@ from qgis.PyQt.QtNetwork import QNetworkProxy
 
 from coppice.plugin.credentials import redact
 from coppice.plugin.runtime import environment, pins
-from coppice.plugin.wording import hectares, time_left
+from coppice.plugin.wording import hectares, say, time_left
 
 
 @pytest.mark.parametrize(
@@ -39,6 +39,12 @@ def test_numbers_read_well():
     assert time_left(7322) == "about 2 h 2 min left"
     assert time_left(0.2) == "about 5 s left"
     assert hectares(0.002) != hectares(0)
+
+
+def test_messages_name_no_command_line_option():
+    text = say({"id": "no_resolution", "args": {"name": "a (--b)"}})
+    assert text.startswith("a (--b) has")
+    assert "--resolution" not in text
 
 
 class NotFound(BaseHTTPRequestHandler):

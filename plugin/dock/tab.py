@@ -1,0 +1,120 @@
+"""What the tabs share: a page that scrolls above a Run button, and the offer to install."""
+
+from __future__ import annotations
+
+from typing import Callable
+
+from qgis.core import QgsProcessingException
+from qgis.gui import QgsScrollArea
+from qgis.PyQt.QtCore import QTimer
+from qgis.PyQt.QtGui import QShowEvent
+from qgis.PyQt.QtWidgets import QFrame, QPushButton, QVBoxLayout, QWidget
+
+from ..processing.base import Parameters
+from ..runtime.environment import backend_python
+from ..runtime.pins import MAPPING
+from ..wording import tr
+from .inspector import Inspector
+from .install_offer import InstallOffer
+from .runner import Runner
+
+_PAUSE_MILLISECONDS = 200  # a burst of changes asks the backend once
+_WIDTH_IN_DIGITS = 46  # room for a name, a date and bands
+
+
+class Tab(QWidget):
+    def __init__(self, action: str) -> None:
+        super().__init__()
+        self.offer = InstallOffer()
+        self.runner = Runner()
+        self.run_button = QPushButton(action)
+        self.inspector = Inspector()
+        self._pause = QTimer(self)
+        self._pause.setSingleShot(True)
+        self._pause.setInterval(_PAUSE_MILLISECONDS)
+        self._pause.timeout.connect(self.refresh)
+        self.run_button.clicked.connect(self.run)
+        self.offer.accepted.connect(lambda pack: self._install(self.tier(), pack))
+        self.runner.busy_changed.connect(self.run_button.setHidden)
+        self.runner.busy_changed.connect(self.offer.setDisabled)
+
+    def tier(self) -> str:
+        """Of the backend, as Run needs it."""
+        raise NotImplementedError
+
+    def run(self) -> None:
+        raise NotImplementedError
+
+    def refresh(self) -> None:
+        self.offer.want(self.tier())
+
+    def refresh_soon(self) -> None:
+        self._pause.start()
+
+    def stop(self) -> None:
+        self._pause.stop()
+        self.inspector.stop()
+        self.runner.cancel()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.refresh_soon()
+
+    def start(
+        self,
+        algorithm: str,
+        read: Callable[[], Parameters],
+        then: Callable[[Parameters], None] = lambda outputs: None,
+        tier: str = MAPPING,
+    ) -> None:
+        """Run the algorithm on the parameters that `read` gives, unless it refuses."""
+        try:
+            parameters = read()
+        except QgsProcessingException as error:
+            self.runner.status.say(str(error), problem=True)
+            return
+        self.with_tier(tier, lambda: self.runner.start(algorithm, parameters, then))
+
+    def with_tier(self, tier: str, action: Callable[[], None]) -> None:
+        """Act at once if the tier is there, else once the user has had it installed."""
+        if backend_python(tier) is not None:
+            action()
+        elif self.runner.task is None and self.offer.confirm(tier):
+            self._install(tier, "", action)
+
+    def lay_out(self, *widgets: QWidget) -> None:
+        page = QWidget()
+        column = QVBoxLayout(page)
+        for widget in (self.offer, *widgets):
+            column.addWidget(widget)
+        column.addStretch()
+        self.offer.want(self.tier())
+        self._scroll = QgsScrollArea()
+        self._scroll.setWidget(page)
+        self._scroll.setWidgetResizable(True)
+        self._scroll.setMinimumWidth(_WIDTH_IN_DIGITS * self.fontMetrics().horizontalAdvance("0"))
+        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
+        footer = QVBoxLayout()  # outside the scroll area, so always in sight
+        footer.setContentsMargins(column.contentsMargins())
+        footer.addWidget(self.runner)
+        footer.addWidget(self.run_button)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(self._scroll, 1)
+        layout.addLayout(footer)
+
+    def scroll_to(self, widget: QWidget) -> None:
+        once_laid_out = QTimer(self)
+        once_laid_out.timeout.connect(lambda: self._scroll.ensureWidgetVisible(widget, 0, 0))
+        once_laid_out.timeout.connect(once_laid_out.deleteLater)
+        once_laid_out.setSingleShot(True)
+        once_laid_out.start(_PAUSE_MILLISECONDS)
+
+    def _install(self, tier: str, pack: str, then: Callable[[], None] = lambda: None) -> None:
+        def installed(outputs: Parameters) -> None:
+            self.runner.status.say(tr("The backend is installed."))
+            self.refresh()
+            then()
+
+        self.runner.start("coppice:install", {"TIER": tier, "PACK": pack}, installed)

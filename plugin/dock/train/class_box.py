@@ -1,0 +1,77 @@
+"""For the user's own labels: which field, and which of its values, mean vegetation."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+from qgis.core import NULL, QgsFeatureRequest, QgsMapLayer, QgsVectorLayer
+from qgis.gui import QgsFieldComboBox
+from qgis.PyQt.QtWidgets import QFormLayout, QLineEdit, QMenu, QPushButton, QWidget
+
+from ...processing.base import Parameters
+from ...sources.labels import listable
+from ...wording import tr
+from ..layouts import row
+
+_FEATURES_READ = 5000  # on the main thread, so never all of a huge layer; any value can be typed
+_VALUES_SHOWN = 50
+
+
+class ClassBox(QWidget):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.field = QgsFieldComboBox()
+        self.field.setAllowEmptyFieldName(True)
+        self.field.setToolTip(tr("Leave it empty for a field of ones and zeros."))
+        self.values = QLineEdit()
+        self.values.setPlaceholderText(tr("1, or oak,pine"))
+        self.values.setToolTip(tr("With commas between. Any other value is not vegetation."))
+        self.pick = QPushButton(tr("Pick"))
+        self.pick.setMenu(QMenu(self.pick))
+        self.pick.menu().aboutToShow.connect(self._list_values)
+        self.field.fieldChanged.connect(self._field_changed)
+        self._form = QFormLayout(self)
+        self._form.setContentsMargins(0, 0, 0, 0)
+        self._form.addRow(tr("Class field"), self.field)
+        self._form.addRow(tr("Vegetation is"), row(self.values, self.pick))
+
+    def ask_about(self, sources: Sequence[QgsMapLayer | None]) -> None:
+        """None stands for a folder."""
+        vector = next((layer for layer in sources if isinstance(layer, QgsVectorLayer)), None)
+        if vector is not self.field.layer():
+            self.field.setLayer(vector)
+            self.field.setField("")
+            self._field_changed()
+        for widget in (self.field, self._form.labelForField(self.field), self.pick):
+            widget.setVisible(vector is not None)
+        self.setVisible(bool(sources))
+
+    def parameters(self) -> Parameters:
+        if self.isHidden():
+            return {}
+        return {"FIELD": self.field.currentField(), "VEGETATION": self.values.text()}
+
+    def _field_changed(self) -> None:
+        self.values.clear()
+        self.pick.setEnabled(bool(self.field.currentField()))
+
+    def _chosen(self) -> list[str]:
+        return [value.strip() for value in self.values.text().split(",") if value.strip()]
+
+    def _list_values(self) -> None:
+        layer, name = self.field.layer(), self.field.currentField()
+        request = QgsFeatureRequest().setLimit(_FEATURES_READ)
+        request.setFlags(QgsFeatureRequest.Flag.NoGeometry)
+        found = (feature[name] for feature in layer.getFeatures(request))
+        values = {str(listable(value)).strip() for value in found if value not in (None, NULL)}
+        self.pick.menu().clear()
+        for value in sorted(values - {""})[:_VALUES_SHOWN]:
+            action = self.pick.menu().addAction(value.replace("&", "&&"))
+            action.setCheckable(True)
+            action.setChecked(value in self._chosen())
+            action.toggled.connect(partial(self._toggle, value))
+
+    def _toggle(self, value: str, chosen: bool) -> None:
+        others = [other for other in self._chosen() if other != value]
+        self.values.setText(",".join([*others, value] if chosen else others))

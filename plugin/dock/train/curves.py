@@ -1,0 +1,98 @@
+"""The loss and the IoU of a training run, drawn as they arrive."""
+
+from __future__ import annotations
+
+import math
+
+from qgis.PyQt.QtCore import QLocale, QPointF, QRectF, Qt
+from qgis.PyQt.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
+from qgis.PyQt.QtWidgets import QWidget
+
+from ....backend.events import Curve
+from ...wording import tr
+from ..text import tooltip
+
+_COLOURS = {"pretraining": "#cc79a7", "teacher": "#0072b2", "student": "#009e73"}
+_HEIGHT_LINES = 7
+Point = tuple[str, float, float]  # a stage, how far through the job, and the value
+
+
+class Curves(QWidget):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.points: list[Curve] = []
+        self.setFixedHeight(_HEIGHT_LINES * self.fontMetrics().height())
+        self.setToolTip(
+            tooltip(
+                tr(
+                    "The loss should fall as the model learns. IoU is how well it matches your "
+                    "labels in places that it does not learn from: 1 is a perfect match."
+                )
+            )
+        )
+        self.clear()
+
+    def clear(self) -> None:
+        self.points = []
+        self.hide()
+
+    def add(self, point: Curve) -> None:
+        self.points.append(point)
+        self.show()
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        losses = [(p.stage, p.fraction, p.loss) for p in self.points if math.isfinite(p.loss)]
+        ious = [(p.stage, p.fraction, p.iou) for p in self.points if p.iou is not None]
+        line = self.fontMetrics().height()
+        width, height = (self.width() - line) / 2, self.height() - 2.4 * line
+        painter = QPainter(self)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        top = max((loss for _, _, loss in losses), default=0) or 1
+        left = QRectF(0.5, 1.2 * line, width, height)
+        self._plot(painter, left, tr("Error (loss)"), losses, top)
+        self._plot(painter, left.translated(width + line - 1, 0), tr("Match (IoU)"), ious, 1)
+        self._legend(painter)
+        painter.end()
+
+    def _plot(
+        self, painter: QPainter, frame: QRectF, title: str, points: list[Point], top: float
+    ) -> None:
+        painter.fillRect(frame, self.palette().base())
+        painter.setPen(self.palette().mid().color())
+        painter.drawRect(frame)
+        painter.setPen(self.palette().text().color())
+        above = QRectF(frame.left(), 0, frame.width(), frame.top())
+        painter.drawText(above, Qt.AlignmentFlag.AlignLeft, title)
+        if points:
+            latest = QLocale().toString(float(points[-1][2]), "f", 2)
+            painter.drawText(above, Qt.AlignmentFlag.AlignRight, latest)
+        inner = frame.adjusted(4, 4, -4, -4)
+        for stage, colour in _COLOURS.items():
+            curve = QPolygonF(
+                [
+                    QPointF(
+                        inner.left() + inner.width() * fraction,
+                        inner.bottom() - inner.height() * value / top,
+                    )
+                    for its_stage, fraction, value in points
+                    if its_stage == stage
+                ]
+            )
+            painter.setPen(QPen(QColor(colour), 1.5))
+            painter.drawPolyline(curve)
+            if not curve.isEmpty():  # so that a lone point shows
+                painter.drawEllipse(curve.last(), 1.5, 1.5)
+
+    def _legend(self, painter: QPainter) -> None:
+        names = {
+            "pretraining": tr("Pre-training"),
+            "teacher": tr("Teacher"),
+            "student": tr("Student"),
+        }
+        x, metrics = 0, self.fontMetrics()
+        for stage in dict.fromkeys(point.stage for point in self.points):
+            text = f"— {names[stage]}   "
+            painter.setPen(QColor(_COLOURS[stage]))
+            painter.drawText(x, self.height() - metrics.descent(), text)
+            x += metrics.horizontalAdvance(text)

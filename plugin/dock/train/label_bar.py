@@ -1,0 +1,257 @@
+"""The buttons that put labels on the map."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+
+from qgis.core import (
+    QgsApplication,
+    QgsCsException,
+    QgsGeometry,
+    QgsProcessingException,
+    QgsProject,
+    QgsReferencedRectangle,
+    QgsVectorLayer,
+)
+from qgis.gui import QgsMapCanvas
+from qgis.PyQt.QtGui import QColor, QIcon, QPixmap
+from qgis.PyQt.QtWidgets import QCheckBox, QGridLayout, QPushButton, QWidget
+
+from ....backend.jobs import COMPLETE, OTHER, VEGETATION
+from ...labelling.layer import (
+    COLOURS,
+    class_names,
+    create_label_layer,
+    delete_label,
+    is_label_layer,
+    save_label,
+)
+from ...labelling.outliner import Click, Outliner, moved
+from ...labelling.tools import DrawTool, OutlineTool
+from ...sources.layers import LayerCopy
+from ...wording import tr
+from ..image_list import BANDS, NAME, ImageList, Row
+from ..output import default_parent, fresh_path
+from ..text import Note, tooltip
+from .label_box import LabelBox
+
+
+class LabelBar(QWidget):
+    def __init__(self, canvas: QgsMapCanvas, images: ImageList, labels: LabelBox) -> None:
+        super().__init__()
+        self._canvas, self._images, self._labels = canvas, images, labels
+        self.weights: str | None = None
+        self._kind: str | None = None
+        self._history: list[tuple[str, int]] = []  # each label's layer and id
+        self._lay_out()
+
+        self._outliner = Outliner()
+        self._outliner.outlined.connect(self._save_outline)
+        self._outliner.failed.connect(self._show_problem)
+        self._draw_tool, self._outline_tool = DrawTool(canvas), OutlineTool(canvas)
+        self._draw_tool.finished.connect(self._save_drawing)
+        self._outline_tool.finished.connect(self._ask_outline)
+        for tool in (self._draw_tool, self._outline_tool):
+            tool.undo_asked.connect(self.undo)
+            tool.escaped.connect(self._outliner.cancel)
+            tool.escaped.connect(self._advise)
+        canvas.mapToolSet.connect(self._show_tool)
+        canvas.layersChanged.connect(self._advise)
+        labels.changed.connect(self._advise)
+        QgsProject.instance().cleared.connect(self._put_down)
+
+    def new_layer(self) -> None:
+        try:
+            self._new_layer(self._image())
+        except QgsProcessingException as error:
+            self._show_problem(str(error))
+            return
+        self._take_up(VEGETATION)
+
+    def undo(self) -> None:
+        while self._history:
+            layer_id, label_id = self._history[-1]
+            layer = QgsProject.instance().mapLayer(layer_id)
+            try:
+                if layer is not None and layer.getFeature(label_id).isValid():
+                    delete_label(layer, label_id)
+                    self._history.pop()
+                    break
+            except QgsProcessingException as error:
+                self._show_problem(str(error))
+                break
+            self._history.pop()  # the user has deleted it already
+        self.undo_button.setEnabled(bool(self._history))
+
+    def stop(self) -> None:
+        self._put_down()
+        self._outliner.stop()
+
+    def _lay_out(self) -> None:
+        tips = {
+            VEGETATION: tr("Draw on what the model should map, such as trees and shrubs."),
+            OTHER: tr("Draw on what it should not: fields, grass, roads, roofs and water."),
+            COMPLETE: tr(
+                "Draw around ground in which you have labelled all the vegetation. The rest of it "
+                "then counts as not vegetation. Elsewhere, ground with no label is unknown."
+            ),
+        }
+        self.buttons: dict[str, QPushButton] = {}
+        for kind, name in class_names().items():
+            swatch = QPixmap(12, 12)
+            swatch.fill(QColor(COLOURS[kind]))
+            button = self.buttons[kind] = QPushButton(QIcon(swatch), name)
+            button.setCheckable(True)
+            button.setToolTip(tooltip(tips[kind]))
+            button.clicked.connect(partial(self._clicked, kind))
+        self.new_button = QPushButton(tr("New label layer"))
+        self.new_button.clicked.connect(self.new_layer)
+        self.undo_button = QPushButton(QgsApplication.getThemeIcon("/mActionUndo.svg"), tr("Undo"))
+        self.undo_button.setEnabled(False)
+        self.undo_button.clicked.connect(self.undo)
+        self.outline = QCheckBox(tr("Click to outline"))
+        self.outline.setToolTip(
+            tooltip(tr("Coppice traces what you click on, or drag a box around."))
+        )
+        self.outline.toggled.connect(self._switch_tool)
+        self.note = Note(self)
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.addWidget(self.buttons[VEGETATION], 0, 0)
+        grid.addWidget(self.buttons[OTHER], 0, 1)
+        grid.addWidget(self.buttons[COMPLETE], 1, 0, 1, 2)
+        grid.addWidget(self.outline, 2, 0)
+        grid.addWidget(self.undo_button, 2, 1)
+        grid.addWidget(self.note, 3, 0, 1, 2)
+
+    def _clicked(self, kind: str, checked: bool) -> None:
+        if checked:
+            self._take_up(kind)
+        else:
+            self._put_down()
+
+    def _switch_tool(self) -> None:
+        if self._kind is not None or self.outline.isChecked():
+            self._take_up(self._kind or VEGETATION)
+
+    def _take_up(self, kind: str) -> None:
+        try:
+            self._label_layer(self._image())
+        except QgsProcessingException as error:
+            self._put_down()
+            self._show_problem(str(error))
+            return
+        outlining = self.outline.isChecked() and kind != COMPLETE
+        tool = self._outline_tool if outlining else self._draw_tool
+        tool.colour = QColor(COLOURS[kind])
+        self._canvas.setMapTool(tool)
+        self._kind = kind
+        self._show_tool()
+
+    def _put_down(self) -> None:
+        for tool in (self._draw_tool, self._outline_tool):
+            self._canvas.unsetMapTool(tool)
+        self._show_tool()
+
+    def _show_tool(self) -> None:
+        if self._canvas.mapTool() not in (self._draw_tool, self._outline_tool):
+            self._kind = None
+        for kind, button in self.buttons.items():
+            button.setChecked(kind == self._kind)
+        self._advise()
+
+    def _advise(self) -> None:
+        shown = self._images.on_top(self._canvas, self._images.rows())
+        if self._kind is None:
+            self.note.say("")
+        elif shown is not None and not shown.ticked:
+            self._show_problem(
+                tr(
+                    "The map shows {name}, which is not ticked as labelled. Hide it in the Layers "
+                    "panel, or tick it."
+                ).format(name=shown.text(NAME))
+            )
+        elif self._canvas.mapTool() is self._outline_tool:
+            self.note.say(tr("Click on a crown, a stand or a field, or drag a box around it."))
+        else:
+            self.note.say(tr("Drag around some ground, or click its corners and right-click."))
+
+    def _show_problem(self, problem: str) -> None:
+        self.note.say(problem, problem=True)
+
+    def _image(self) -> Row:
+        """The labelled image that the user is looking at."""
+        ticked = self._images.tick_shown(self._canvas)
+        return self._images.on_top(self._canvas, ticked) or ticked[0]
+
+    def _label_layer(self, image: Row) -> QgsVectorLayer:
+        choice = self._labels.choice_for(image)
+        if not choice.source():
+            return self._new_layer(image)
+        if not is_label_layer(choice.layer()):
+            raise QgsProcessingException(
+                tr("Coppice never draws in your own layers. To draw, click New label layer.")
+            )
+        return choice.layer()
+
+    def _new_layer(self, image: Row) -> QgsVectorLayer:
+        raster = image.layer()
+        crs = self._canvas.mapSettings().destinationCrs() if raster is None else raster.crs()
+        layer = create_label_layer(fresh_path(default_parent(), tr("Labels"), ".gpkg"), crs)
+        self._labels.choice_for(image).set_layer(layer)
+        return layer
+
+    def _view(self) -> QgsReferencedRectangle:
+        crs = self._canvas.mapSettings().destinationCrs()
+        return QgsReferencedRectangle(self._canvas.extent(), crs)
+
+    def _save_drawing(self, shape: QgsGeometry) -> None:
+        try:
+            self._save(
+                self._label_layer(self._image()), shape, self._view(), self._kind or VEGETATION
+            )
+        except QgsProcessingException as error:
+            self._show_problem(str(error))
+
+    def _ask_outline(self, prompt: QgsGeometry) -> None:
+        try:
+            image = self._image()
+            raster = image.layer()
+            if raster is None or not raster.isValid():
+                raise QgsProcessingException(tr("To outline, tick an image that is on the map."))
+            layer = self._label_layer(image)
+        except QgsProcessingException as error:
+            self._show_problem(str(error))
+            return
+        self._outliner.ask(
+            Click(
+                image=replace(LayerCopy.of(raster), image=image.image()),
+                bands=image.typed[BANDS] or None,
+                view=self._view(),
+                prompt=prompt,
+                context=QgsProject.instance().transformContext(),
+                weights=self.weights,
+                label_layer=layer.id(),
+                kind=self._kind or VEGETATION,
+            )
+        )
+        self.note.say(tr("Outlining. The first click in a view takes longest. Esc stops it."))
+
+    def _save_outline(self, click: Click, shape: QgsGeometry) -> None:
+        try:
+            if (layer := QgsProject.instance().mapLayer(click.label_layer)) is not None:
+                self._save(layer, shape, click.view, click.kind)
+        except QgsProcessingException as error:
+            self._show_problem(str(error))
+
+    def _save(
+        self, layer: QgsVectorLayer, shape: QgsGeometry, view: QgsReferencedRectangle, kind: str
+    ) -> None:
+        try:
+            shape = moved(shape, view.crs(), layer.crs(), QgsProject.instance().transformContext())
+        except QgsCsException:
+            raise QgsProcessingException(tr("That is far from the image. Zoom to it.")) from None
+        self._history.append((layer.id(), save_label(layer, shape, kind)))
+        self.undo_button.setEnabled(True)
+        self._advise()

@@ -1,0 +1,131 @@
+"""The Train tab: runs coppice:train on the form, and the algorithms that help with labelling."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsProcessingException, QgsProject
+from qgis.gui import QgsMapCanvas
+from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtWidgets import QMessageBox
+
+from ....backend.events import Curve
+from ....backend.jobs import InspectJob
+from ...processing.base import Parameters
+from ...results.aids import add_suggestions
+from ...runtime.environment import backend_python
+from ...runtime.pins import TRAINING
+from ...wording import say, tr
+from ..feature_maps import feature_parameters
+from ..tab import Tab
+from .curves import Curves
+from .form import TrainForm
+from .outcome import Outcome
+
+
+class TrainTab(Tab):
+    trained = pyqtSignal(str)  # the model's path
+
+    def __init__(self, canvas: QgsMapCanvas) -> None:
+        super().__init__(tr("Train"))
+        self._canvas = canvas
+        self.form = TrainForm(canvas)
+        self.curves = Curves(self)
+        self.outcome = Outcome(self)
+        self.lay_out(self.form, self.curves, self.outcome)
+
+        self.inspector.answered.connect(self._show_inspection)
+        self.inspector.failed.connect(self._show_problem)
+        self.form.changed.connect(self.refresh_soon)
+        self.form.suggest_button.clicked.connect(self.suggest)
+        self.form.bar.outline.clicked.connect(self._offer_outlines)
+        self.outcome.features_button.clicked.connect(self.show_features)
+        self.runner.learned.connect(self._show_curve)
+        for button in (self.form.suggest_button, self.outcome.features_button):
+            self.runner.busy_changed.connect(button.setDisabled)
+        QgsProject.instance().cleared.connect(self._forget_model)
+        QgsProject.instance().homePathChanged.connect(self.refresh_soon)
+
+    def tier(self) -> str:
+        return TRAINING
+
+    def run(self) -> None:
+        self.start("coppice:train", self._train_parameters, self._show_model, TRAINING)
+
+    def suggest(self) -> None:
+        self.start("coppice:suggest", self.form.suggest_parameters, self._show_tiles, TRAINING)
+
+    def show_features(self) -> None:
+        resolution, model = self.form.fields.parameters().get("RESOLUTION"), str(self.outcome.path)
+        self.start(
+            "coppice:features",
+            lambda: feature_parameters(self._canvas, self.form.images, model, resolution),
+        )
+
+    def refresh(self) -> None:
+        super().refresh()
+        self.form.show_default_name()
+        rows = self.form.images.rows()
+        self.form.advice.say("" if rows else tr("Add your imagery to the project."))
+        # A closed panel, or an empty project, starts no backend.
+        if self.isVisible() and rows and backend_python() is not None:
+            images = dict.fromkeys(row.image() for row in rows + self.form.others.rows())
+            resolution = self.form.fields.parameters().get("RESOLUTION")
+            self.inspector.ask([InspectJob(tuple(filter(None, images)), resolution=resolution)])
+
+    def stop(self) -> None:
+        self.form.bar.stop()
+        super().stop()
+
+    def _train_parameters(self) -> Parameters:
+        parameters = self.form.parameters()
+        if os.path.exists(parameters["OUTPUT"]):  # noqa: PTH110 (Path's raises if it is forbidden)
+            name = Path(parameters["OUTPUT"]).stem
+            question = tr("There is already a model called {name}. Replace it?").format(name=name)
+            yes, no = QMessageBox.StandardButton.Yes, QMessageBox.StandardButton.No
+            if QMessageBox.question(self, "Coppice", question, yes | no, no) != yes:
+                raise QgsProcessingException(
+                    tr("That model was kept. Give the new one another name.")
+                )
+            parameters["OVERWRITE"] = True
+        self._forget_model()
+        return parameters
+
+    def _offer_outlines(self, wanted: bool) -> None:
+        if wanted and backend_python(TRAINING) is None:
+            self.form.bar.outline.setChecked(False)
+            self.with_tier(TRAINING, lambda: self.form.bar.outline.setChecked(True))
+
+    def _show_inspection(self, job: InspectJob, result: dict[str, Any]) -> None:
+        problems = {image: said["problem"] for image, said in zip(job.images, result["images"])}
+        for images in (self.form.others, self.form.images):
+            images.show_inspection(job.images, result["images"])
+            for row in images.ticked():
+                if (image := row.image()) and (problem := problems.get(image)):
+                    self._show_problem(say(problem))
+
+    def _show_problem(self, problem: str) -> None:
+        self.form.advice.say(problem, problem=True)
+
+    def _show_tiles(self, outputs: Parameters) -> None:
+        layers = [row.layer() for row in self.form.images.ticked()]
+        placed = all(layer is None or layer.crs().isValid() for layer in layers)
+        tiles = add_suggestions(QgsProject.instance(), Path(outputs["OUTPUT"]), placed)
+        self.form.suggestions.show_tiles(tiles, outputs["PICTURE"])
+
+    def _show_curve(self, point: Curve) -> None:
+        if not self.curves.points:
+            self.scroll_to(self.curves)
+        self.curves.add(point)
+
+    def _show_model(self, outputs: Parameters) -> None:
+        self.outcome.show_model(outputs, self.runner.feedback.warnings)
+        self.form.show_default_name()
+        self.scroll_to(self.outcome)
+        self.trained.emit(outputs["OUTPUT"])
+
+    def _forget_model(self) -> None:
+        self.curves.clear()
+        self.outcome.hide()

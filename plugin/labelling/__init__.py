@@ -1,0 +1,1 @@
+"""Drawing labels on the map: their layer, and the tools that fill it."""

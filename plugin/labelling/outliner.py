@@ -1,0 +1,130 @@
+"""Asks the backend for outlines, off the main thread, in the order of the clicks."""
+
+from __future__ import annotations
+
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+from queue import SimpleQueue
+from threading import Thread
+
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsCoordinateTransformContext,
+    QgsCsException,
+    QgsGeometry,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingUtils,
+    QgsRectangle,
+    QgsReferencedRectangle,
+    QgsWkbTypes,
+)
+from qgis.PyQt.QtCore import QObject, pyqtSignal
+
+from ...backend.errors import CancelledError
+from ...backend.jobs import AUTO, Image, OutlineJob
+from ..runtime.workers import WORKERS
+from ..sources.images import crs_of, layer_images
+from ..sources.layers import LayerCopy
+from ..wording import tr
+
+
+@dataclass(frozen=True)
+class Click:
+    image: LayerCopy
+    bands: str | None
+    view: QgsReferencedRectangle
+    prompt: QgsGeometry  # a point or a rectangle, in the view's CRS
+    context: QgsCoordinateTransformContext
+    weights: str | None
+    label_layer: str  # its id
+    kind: str
+
+
+class Outliner(QObject):
+    outlined = pyqtSignal(object, QgsGeometry)  # the click, and a shape in its view's CRS
+    failed = pyqtSignal(str)
+
+    def __init__(self) -> None:
+        super().__init__()  # no parent, so that it outlives a panel that closes mid-question
+        self._clicks: SimpleQueue[tuple[Click, QgsProcessingFeedback] | None] = SimpleQueue()
+        self._feedback = QgsProcessingFeedback()
+        self._thread: Thread | None = None
+        self._last: tuple[tuple[object, ...], Image] | None = None
+
+    def ask(self, click: Click) -> None:
+        self._clicks.put((click, self._feedback))
+        if self._thread is None:
+            self._thread = Thread(target=self._serve, daemon=True)
+            self._thread.start()
+
+    def cancel(self) -> None:
+        """Drop the clicks that are not yet answered."""
+        self._feedback.cancel()
+        self._feedback = QgsProcessingFeedback()
+
+    def stop(self) -> None:
+        self.cancel()
+        self._clicks.put(None)
+
+    def _serve(self) -> None:
+        for click, feedback in iter(self._clicks.get, None):
+            try:
+                if not feedback.isCanceled():
+                    shape = self._outline(click, feedback)
+                    if not feedback.isCanceled():
+                        self.outlined.emit(click, shape)
+            except CancelledError:
+                continue
+            except QgsCsException:
+                self.failed.emit(tr("The map's view lies outside the image. Zoom to the image."))
+            except (QgsProcessingException, OSError) as error:
+                self.failed.emit(str(error))
+
+    def _outline(self, click: Click, feedback: QgsProcessingFeedback) -> QgsGeometry:
+        image = self._image(click, feedback)
+        crs = crs_of(image, click.image)
+        inward = QgsCoordinateTransform(click.view.crs(), crs, click.context)
+        box = _corners(moved(click.prompt, click.view.crs(), crs, click.context).boundingBox())
+        is_point = click.prompt.type() == QgsWkbTypes.GeometryType.PointGeometry
+        job = OutlineJob(
+            images=(replace(image, bands=click.bands),),
+            view=_corners(inward.transformBoundingBox(click.view)),
+            prompt=box[:2] if is_point else box,
+            weights=click.weights,
+        )
+        wkt = WORKERS.run(job, cancelled=feedback.isCanceled)["wkt"]
+        if wkt is None:
+            raise QgsProcessingException(
+                tr("Nothing stands out there. Drag a box around it, or zoom in.")
+            )
+        return moved(QgsGeometry.fromWkt(wkt), crs, click.view.crs(), click.context)
+
+    def _image(self, click: Click, feedback: QgsProcessingFeedback) -> Image:
+        """A layer that only QGIS reads is copied once for each view."""
+        if click.image.image is not None:
+            return click.image.image
+        key = (click.image.provider.dataSourceUri(), click.view)
+        if self._last is None or self._last[0] != key:
+            folder = Path(tempfile.mkdtemp(dir=QgsProcessingUtils.tempFolder()))
+            copies = layer_images([click.image], click.view, AUTO, folder, click.context, feedback)
+            self._last = key, copies[0]
+        return self._last[1]
+
+
+def moved(
+    shape: QgsGeometry,
+    source: QgsCoordinateReferenceSystem,
+    target: QgsCoordinateReferenceSystem,
+    context: QgsCoordinateTransformContext,
+) -> QgsGeometry:
+    """Where either CRS is unknown the coordinates stay, which is how QGIS draws them."""
+    copy = QgsGeometry(shape)
+    copy.transform(QgsCoordinateTransform(source, target, context))
+    return copy
+
+
+def _corners(box: QgsRectangle) -> tuple[float, ...]:
+    return box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()

@@ -1,0 +1,98 @@
+"""The parameters of coppice:train. The dock takes its labels, tips and limits from them."""
+
+from __future__ import annotations
+
+from qgis.core import (
+    QgsProcessingParameterBoolean,
+    QgsProcessingParameterFile,
+    QgsProcessingParameterFileDestination,
+)
+
+from ...backend.jobs import DEVICES, METHODS, NETWORKS, TrainJob
+from ..wording import tr
+from .base import CoppiceAlgorithm
+from .imagery import UNLABELLED, declare_imagery
+from .labels import declare_labels
+from .parameters import choice, declare_resolution, declare_seed, number
+
+
+def declare(algorithm: CoppiceAlgorithm) -> None:
+    declare_imagery(algorithm, tr("The raster layers that the labels describe."))
+    declare_labels(algorithm)
+    declare_imagery(
+        algorithm, tr("Other dates that the model should map, which need no labels."), UNLABELLED
+    )
+    algorithm.add(
+        choice("METHOD", tr("Method"), METHODS, TrainJob.method),
+        tr("Quick takes seconds. Thorough maps better, above all on other dates."),
+    )
+    algorithm.add(
+        number("MINUTES", tr("Minutes"), TrainJob.minutes, 0.1), tr("How long Thorough may take.")
+    )
+    _declare_networks(algorithm)
+    _declare_self_training(algorithm)
+    declare_resolution(algorithm)
+    declare_seed(algorithm, TrainJob.seed)
+    algorithm.add(
+        choice("DEVICE", tr("Device"), DEVICES, TrainJob.device),
+        tr("cuda needs an NVIDIA card, and a PyTorch that was built for it."),
+        rare=True,
+    )
+    algorithm.add(
+        QgsProcessingParameterBoolean("OVERWRITE", tr("Replace the model"), TrainJob.overwrite),
+        tr("Without this, a model file that already exists is refused."),
+        rare=True,
+    )
+    algorithm.add(
+        QgsProcessingParameterFileDestination("OUTPUT", tr("Model file"), tr("Models (*.onnx)")),
+        tr("Choose a lasting place: QGIS deletes a temporary file on exit."),
+    )
+
+
+def _declare_networks(algorithm: CoppiceAlgorithm) -> None:
+    algorithm.add(
+        choice("TEACHER", tr("Teacher"), NETWORKS, TrainJob.teacher),
+        tr("The network that is fine-tuned on your labels, and then labels the other dates."),
+        rare=True,
+    )
+    algorithm.add(
+        choice("STUDENT", tr("Student"), NETWORKS, TrainJob.student),
+        tr("The network that learns from your labels and the teacher's. Small maps fastest."),
+        rare=True,
+    )
+    algorithm.add(
+        QgsProcessingParameterFile("START_FROM", tr("Start from"), extension="onnx", optional=True),
+        tr("A model file that the small network begins as, such as a colleague's."),
+        rare=True,
+    )
+    folder = QgsProcessingParameterFile.Behavior.Folder
+    algorithm.add(
+        QgsProcessingParameterFile("WEIGHTS", tr("Weights folder"), folder, optional=True),
+        tr("Pretrained weights on this computer, in place of a download."),
+        rare=True,
+    )
+    algorithm.add(
+        QgsProcessingParameterBoolean(
+            "PRETRAIN", tr("Pre-train on NDVI and RVI"), TrainJob.pretrain
+        ),
+        tr("First learn to predict these indices. It needs imagery with near infrared."),
+        rare=True,
+    )
+
+
+def _declare_self_training(algorithm: CoppiceAlgorithm) -> None:
+    tau = number("TAU", tr("Confidence (tau)"), TrainJob.tau, 0.5)
+    tau.setMaximum(1)
+    algorithm.add(tau, tr("The least confidence at which the teacher's label is kept."), rare=True)
+    algorithm.add(
+        number("PSEUDO_WEIGHT", tr("Weight (lambda)"), TrainJob.pseudo_weight, 0),
+        tr("How much the teacher's labels count beside yours. 0 turns self-training off."),
+        rare=True,
+    )
+    algorithm.add(
+        QgsProcessingParameterBoolean(
+            "CARRY_OVER", tr("Carry labels over to other dates"), TrainJob.carry_over
+        ),
+        tr("Where dates cover the same ground, your labels hold wherever it has not changed."),
+        rare=True,
+    )
