@@ -21,6 +21,7 @@ def heading(text: str) -> QLabel:
     font = label.font()
     font.setBold(True)
     label.setFont(font)
+    label.setMinimumHeight(2 * label.fontMetrics().height())
     return label
 
 

@@ -109,11 +109,11 @@ def _show_change(layer: QgsVectorLayer, saved: bool) -> None:
 def _style(layer: QgsVectorLayer) -> None:
     categories = []
     for kind, name in class_names().items():
-        outline = {"outline_color": COLOURS[kind], "outline_width": "0.5"}
+        outline = {"outline_color": "white", "outline_width": "0.35"}  # green on forest needs it
         if kind == COMPLETE:  # it surrounds other labels, which must show
-            outline.update(style="no", outline_style="dash")
+            outline = {"style": "no", "outline_color": COLOURS[kind], "outline_width": "0.8"}
         symbol, fill = QgsFillSymbol.createSimple(outline), QColor(COLOURS[kind])
-        fill.setAlpha(110)
+        fill.setAlpha(140)
         symbol.setColor(fill)
         categories.append(QgsRendererCategory(kind, symbol, name))
     layer.setRenderer(QgsCategorizedSymbolRenderer(LABEL_FIELD, categories))

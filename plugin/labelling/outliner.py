@@ -19,16 +19,21 @@ from qgis.core import (
     QgsProcessingUtils,
     QgsRectangle,
     QgsReferencedRectangle,
+    QgsUnitTypes,
     QgsWkbTypes,
 )
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ...backend.errors import CancelledError
-from ...backend.jobs import AUTO, Image, OutlineJob
+from ...backend.jobs import Image, OutlineJob
 from ..runtime.workers import WORKERS
-from ..sources.images import crs_of, layer_images
+from ..sources.grid import plan
 from ..sources.layers import LayerCopy
+from ..sources.render import render
 from ..wording import tr
+
+_COPY_PIXELS = 1024  # across the view, of a layer that only QGIS reads
+Placed = tuple[Image, QgsCoordinateReferenceSystem]
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,7 @@ class Outliner(QObject):
         self._clicks: SimpleQueue[tuple[Click, QgsProcessingFeedback] | None] = SimpleQueue()
         self._feedback = QgsProcessingFeedback()
         self._thread: Thread | None = None
-        self._last: tuple[tuple[object, ...], Image] | None = None
+        self._last: tuple[tuple[object, ...], Placed] | None = None
 
     def ask(self, click: Click) -> None:
         self._clicks.put((click, self._feedback))
@@ -84,8 +89,7 @@ class Outliner(QObject):
                 self.failed.emit(str(error))
 
     def _outline(self, click: Click, feedback: QgsProcessingFeedback) -> QgsGeometry:
-        image = self._image(click, feedback)
-        crs = crs_of(image, click.image)
+        image, crs = self._image(click, feedback)
         inward = QgsCoordinateTransform(click.view.crs(), crs, click.context)
         box = _corners(moved(click.prompt, click.view.crs(), crs, click.context).boundingBox())
         is_point = click.prompt.type() == QgsWkbTypes.GeometryType.PointGeometry
@@ -102,15 +106,19 @@ class Outliner(QObject):
             )
         return moved(QgsGeometry.fromWkt(wkt), crs, click.view.crs(), click.context)
 
-    def _image(self, click: Click, feedback: QgsProcessingFeedback) -> Image:
+    def _image(self, click: Click, feedback: QgsProcessingFeedback) -> Placed:
         """A layer that only QGIS reads is copied once for each view."""
         if click.image.image is not None:
-            return click.image.image
+            return click.image.image, click.image.crs
         key = (click.image.provider.dataSourceUri(), click.view)
         if self._last is None or self._last[0] != key:
-            folder = Path(tempfile.mkdtemp(dir=QgsProcessingUtils.tempFolder()))
-            copies = layer_images([click.image], click.view, AUTO, folder, click.context, feedback)
-            self._last = key, copies[0]
+            view, metres = click.view, QgsUnitTypes.DistanceUnit.DistanceMeters
+            unit = QgsUnitTypes.fromUnitToUnitFactor(view.crs().mapUnits(), metres)
+            size = unit * max(view.width(), view.height()) / _COPY_PIXELS
+            grid = plan(click.image, [view], {"resolution": [size], "margin": 0}, click.context)
+            path = Path(tempfile.mkdtemp(dir=QgsProcessingUtils.tempFolder())) / "view.tif"
+            render(click.image, grid, path, click.context, feedback)
+            self._last = key, (Image(str(path), click.image.name), grid.crs)
         return self._last[1]
 
 

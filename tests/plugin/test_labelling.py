@@ -29,7 +29,7 @@ def on_disk(tab):
     return [(feature[LABEL_FIELD], feature.geometry()) for feature in saved.getFeatures()]
 
 
-def test_each_label_is_saved_at_once_and_can_be_undone(train_tab, mouse, patches, tmp_path):
+def test_each_label_is_saved_at_once_and_can_be_undone(train_tab, mouse, patches, tmp_path, qtbot):
     bar, box = train_tab.form.bar, patches[VEGETATION][5].buffered(50)
     bar.new_button.click()
     layer = train_tab.form.labels.shared.layer()
@@ -50,11 +50,14 @@ def test_each_label_is_saved_at_once_and_can_be_undone(train_tab, mouse, patches
     assert all(shape.isGeosValid() for shape in shapes)
     assert not layer.isEditable()
     bar.undo_button.click()
-    bar.undo_button.click()
+    qtbot.keyClick(mouse.canvas, Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
     assert [kind for kind, _ in on_disk(train_tab)] == [VEGETATION]
 
     mouse.drag((x, y), (x + 100, y))
     assert "encloses nothing" in bar.note.text()
+    train_tab.hide()
+    mouse.trace(box)
+    assert len(on_disk(train_tab)) == 1
 
 
 def test_drawing_leaves_unsaved_edits_alone(train_tab, mouse, patches):

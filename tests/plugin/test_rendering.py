@@ -120,6 +120,38 @@ def test_a_picture_is_copied_as_rgba_in_true_metres(web, copy, kind):
     assert tuple(pixels[:, 200, 210]) == (*EAST, 255)
 
 
+def test_a_web_layer_is_labelled_and_trained_on(web, train_tab, mouse, qtbot, qgis_canvas, project):
+    def finished():
+        qtbot.waitUntil(lambda: train_tab.runner.task is None, timeout=300_000)
+        return not train_tab.runner.status.text()
+
+    view, form = VIEW.buffered(-100), train_tab.form
+    qgis_canvas.setLayers([web("xyz")])
+    qgis_canvas.setDestinationCrs(VIEW.crs())
+    qgis_canvas.setExtent(view)
+    form.bar.outline.click()
+    labels = form.labels.shared.layer()
+    mouse.click(X - 50, Y)
+    qtbot.waitUntil(lambda: "Outlining" not in form.bar.note.text(), timeout=300_000)
+    (west,) = labels.getFeatures()
+    assert west.geometry().boundingBox().xMaximum() == pytest.approx(X, abs=5)
+    form.bar.outline.click()
+    form.bar.buttons["other"].click()
+    mouse.trace(QgsRectangle(X + 10, Y - 90, X + 90, Y + 90))
+
+    form.method.setCurrentIndex(form.method.findData("quick"))
+    train_tab.run()
+    assert finished(), train_tab.runner.status.text()
+    train_tab.show_features()
+    assert finished(), train_tab.runner.status.text()
+    (features,) = project.mapLayersByName("Feature maps")
+    assert (
+        qgis_canvas.mapSettings()
+        .layerExtentToOutputExtent(features, features.extent())
+        .intersects(view)
+    )
+
+
 def test_a_web_layer_is_mapped_from_the_dock(web, tab, finish, qgis_canvas):
     tab.form.images.tick_only([web("xyz")])
     qgis_canvas.setDestinationCrs(VIEW.crs())

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 from osgeo import gdal
-from qgis.core import QgsFeature, QgsGeometry, QgsVectorLayer
+from qgis.core import QgsFeature, QgsGeometry, QgsRectangle, QgsVectorLayer
 from qgis.PyQt.QtWidgets import QMessageBox
 
 from coppice.backend.jobs import OTHER, VEGETATION, TrainJob
+from coppice.plugin.dock.image_list import BANDS
 from coppice.plugin.dock.model_box import ModelBox
 from coppice.plugin.resources import SAMPLE
 from coppice.plugin.runtime.workers import WORKERS
@@ -166,6 +167,40 @@ def test_own_labels_for_each_image(train_tab, wait, patches, project, add_raster
     train_tab.run()
     wait(train_tab)
     assert train_tab.outcome.isVisible(), train_tab.runner.status.text()
+
+
+def test_imagery_with_no_georeference(
+    dock, train_tab, mouse, wait, patches, add_raster, qgis_canvas, project, tmp_path
+):
+    sample = gdal.Open(str(SAMPLE / "2018-07-01.tif"))
+    west, size, _, north, _, _ = sample.GetGeoTransform()
+    bare = gdal.GetDriverByName("GTiff").Create(
+        str(tmp_path / "a.tif"), 100, 100, 5, gdal.GDT_UInt16
+    )
+    bare.WriteRaster(0, 0, 100, 100, sample.ReadRaster())
+    del bare
+    image, form = add_raster(tmp_path / "a.tif"), train_tab.form
+    qgis_canvas.setLayers([image])
+    qgis_canvas.setExtent(image.extent())
+    form.fields.numbers["RESOLUTION"].setValue(size)
+    for kind, squares in patches.items():
+        form.bar.buttons[kind].click()
+        for square in squares:
+            x, y = (square.xMinimum() - west) / size, (square.yMinimum() - north) / size
+            mouse.trace(QgsRectangle(x, y, x + 4, y + 4))
+    project.write()
+    project.read()
+    assert not form.labels.shared.layer().crs().isValid()
+    form.images.tick_only(project.mapLayersByName("a"))
+    form.images.ticked()[0].setText(BANDS, "blue,green,red,nir,scl")
+    choose(train_tab, "quick")
+    train_tab.run()
+    wait(train_tab)
+    assert train_tab.outcome.isVisible(), train_tab.runner.status.text()
+    train_tab.outcome.map_button.click()
+    dock.map_tab.run()
+    wait(dock.map_tab)
+    assert dock.map_tab.totals.isVisible(), dock.map_tab.runner.status.text()
 
 
 def test_an_image_is_labelled_or_it_is_not(train_tab):

@@ -9,7 +9,7 @@ from pathlib import Path
 from qgis.core import QgsApplication, QgsProcessingException, QgsReferencedRectangle
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QComboBox, QFormLayout, QLineEdit, QPushButton, QWidget
+from qgis.PyQt.QtWidgets import QComboBox, QFormLayout, QLineEdit, QPushButton, QVBoxLayout, QWidget
 
 from ....backend.jobs import TrainJob
 from ...processing.base import Parameters
@@ -42,8 +42,8 @@ class TrainForm(QWidget):
         self.bar = LabelBar(canvas, self.images, self.labels)
         self.suggest_button = QPushButton(tr("Suggest where to label"))
         self.suggestions = Suggestions(canvas, self)
-        others_tip = tr("Thorough also learns from these, so that it maps them better.")
-        self.others_box = folded("", self._other_dates(others_tip))
+        self.others_box = folded("", self._other_dates())
+        self.others_box.setCollapsed(False)
         column(
             self,
             row(heading(tr("1. Tick the images to label")), ProductButton(self.images)),
@@ -102,11 +102,12 @@ class TrainForm(QWidget):
             )
         return _default_model().with_name(f"{name}.onnx") if name else _default_model()
 
-    def _other_dates(self, tip: str) -> QFormLayout:
-        form = QFormLayout()
-        form.addRow(row(Note(self, tip), ProductButton(self.others)))
-        form.addRow(self.others)
-        return form
+    def _other_dates(self) -> QVBoxLayout:
+        layout = QVBoxLayout()
+        layout.addWidget(self.others)
+        tip = Note(self, tr("Thorough learns to map these too."))
+        layout.addLayout(row(tip, ProductButton(self.others)))
+        return layout
 
     def _method_and_name(self) -> QFormLayout:
         self.method = QComboBox()
@@ -149,7 +150,7 @@ class TrainForm(QWidget):
         for image in other.ticked():
             if image.key in keys:
                 image.tick(False)
-        title = tr("Other dates, with no labels ({count})")
+        title = tr("Other dates, with no labels ({count} ticked)")
         self.others_box.setTitle(title.format(count=len(self.others.ticked())))
 
 

@@ -15,7 +15,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 from qgis.gui import QgsMapCanvas
-from qgis.PyQt.QtGui import QColor, QIcon, QPixmap
+from qgis.PyQt.QtGui import QColor, QHideEvent, QIcon, QPixmap
 from qgis.PyQt.QtWidgets import QCheckBox, QGridLayout, QPushButton, QWidget
 
 from ....backend.jobs import COMPLETE, OTHER, VEGETATION
@@ -88,6 +88,12 @@ class LabelBar(QWidget):
         self._put_down()
         self._outliner.stop()
 
+    def hideEvent(self, event: QHideEvent) -> None:
+        """With its buttons out of sight, a click on the map must not draw."""
+        super().hideEvent(event)
+        if not event.spontaneous():  # as when QGIS is minimised
+            self._put_down()
+
     def _lay_out(self) -> None:
         tips = {
             VEGETATION: tr("Draw on what the model should map, such as trees and shrubs."),
@@ -137,11 +143,13 @@ class LabelBar(QWidget):
 
     def _take_up(self, kind: str) -> None:
         try:
-            self._label_layer(self._image())
+            layer = self._label_layer(self._image())
         except QgsProcessingException as error:
             self._put_down()
             self._show_problem(str(error))
             return
+        if (node := QgsProject.instance().layerTreeRoot().findLayer(layer)) is not None:
+            node.setItemVisibilityCheckedParentRecursive(True)
         outlining = self.outline.isChecked() and kind != COMPLETE
         tool = self._outline_tool if outlining else self._draw_tool
         tool.colour = QColor(COLOURS[kind])
@@ -236,7 +244,7 @@ class LabelBar(QWidget):
                 kind=self._kind or VEGETATION,
             )
         )
-        self.note.say(tr("Outlining. The first click in a view takes longest. Esc stops it."))
+        self.note.say(tr("Outlining. The very first click downloads a model. Esc stops it."))
 
     def _save_outline(self, click: Click, shape: QgsGeometry) -> None:
         try:

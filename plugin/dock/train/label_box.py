@@ -44,7 +44,7 @@ class LabelChoice(QWidget):
         self.choice.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
-        self.choice.addItem(tr("None yet"))
+        self.choice.addItem(tr("No labels yet"))
         self.choice.currentIndexChanged.connect(self.changed)
         browse = QToolButton()
         browse.setIcon(QgsApplication.getThemeIcon("/mActionFileOpen.svg"))
@@ -98,7 +98,7 @@ class LabelChoice(QWidget):
 
 def _could_be_labels(layer: QgsMapLayer) -> bool:
     if isinstance(layer, QgsRasterLayer):
-        return not is_result(layer) and layer.providerType() == "gdal"
+        return not is_result(layer) and layer.providerType() == "gdal" and layer.bandCount() == 1
     return isinstance(layer, QgsVectorLayer) and layer.isSpatial() and not is_result(layer)
 
 
