@@ -29,10 +29,8 @@ class Tab(QWidget):
         self.runner = Runner()
         self.run_button = QPushButton(action)
         self.inspector = Inspector()
-        self._pause = QTimer(self)
-        self._pause.setSingleShot(True)
-        self._pause.setInterval(_PAUSE_MILLISECONDS)
-        self._pause.timeout.connect(self.refresh)
+        self._pause = self._delayed(self.refresh)
+        self._once_laid_out = self._delayed(self._scroll_now)
         self.run_button.clicked.connect(self.run)
         self.offer.accepted.connect(lambda pack: self._install(self.tier(), pack))
         self.runner.busy_changed.connect(self.run_button.setHidden)
@@ -53,6 +51,7 @@ class Tab(QWidget):
 
     def stop(self) -> None:
         self._pause.stop()
+        self._once_laid_out.stop()
         self.inspector.stop()
         self.runner.cancel()
 
@@ -105,11 +104,18 @@ class Tab(QWidget):
         layout.addLayout(footer)
 
     def scroll_to(self, widget: QWidget) -> None:
-        once_laid_out = QTimer(self)
-        once_laid_out.timeout.connect(lambda: self._scroll.ensureWidgetVisible(widget, 0, 0))
-        once_laid_out.timeout.connect(once_laid_out.deleteLater)
-        once_laid_out.setSingleShot(True)
-        once_laid_out.start(_PAUSE_MILLISECONDS)
+        self._sought = widget
+        self._once_laid_out.start()
+
+    def _scroll_now(self) -> None:
+        self._scroll.ensureWidgetVisible(self._sought, 0, 0)
+
+    def _delayed(self, method: Callable[[], None]) -> QTimer:
+        timer = QTimer(self)
+        timer.setSingleShot(True)
+        timer.setInterval(_PAUSE_MILLISECONDS)
+        timer.timeout.connect(method)
+        return timer
 
     def _install(self, tier: str, pack: str, then: Callable[[], None] = lambda: None) -> None:
         def installed(outputs: Parameters) -> None:

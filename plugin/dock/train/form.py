@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from functools import partial
 from pathlib import Path
 
 from qgis.core import QgsApplication, QgsProcessingException, QgsReferencedRectangle
@@ -59,12 +58,12 @@ class TrainForm(QWidget):
             self._method_and_name(),
             folded(tr("Advanced"), self._advanced()),
         )
-        for ticked, other in ((self.images, self.others), (self.others, self.images)):
-            ticked.changed.connect(partial(self._keep_apart, ticked, other))
-            ticked.changed.connect(self.changed)
+        for images in (self.images, self.others):
+            images.changed.connect(self._keep_apart)
+            images.changed.connect(self.changed)
         self.fields.numbers["RESOLUTION"].valueChanged.connect(self.changed)
         self.fields.files["WEIGHTS"].fileChanged.connect(self._set_weights)
-        self._keep_apart(self.images, self.others)
+        self._keep_apart()
 
     def parameters(self) -> Parameters:
         if not self.images.ticked():
@@ -144,8 +143,10 @@ class TrainForm(QWidget):
     def _set_weights(self, folder: str) -> None:
         self.bar.weights = folder or None
 
-    def _keep_apart(self, ticked: ImageList, other: ImageList) -> None:
-        """An image is labelled or it is not."""
+    def _keep_apart(self) -> None:
+        """An image is labelled or it is not, so the latest tick wins."""
+        lists = [self.images, self.others]
+        ticked, other = reversed(lists) if self.sender() is self.others else lists
         keys = {image.key for image in ticked.ticked()}
         for image in other.ticked():
             if image.key in keys:
