@@ -7,6 +7,8 @@ import html
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QLabel, QSizePolicy, QWidget
 
+_PROBLEM_STYLE = "QLabel { border: 0 solid #d55e00; border-left-width: 3px; padding: 2px }"
+
 
 class Note(QLabel):
     """A wrapped, selectable label that takes no room while it is empty."""
@@ -24,7 +26,7 @@ class Note(QLabel):
 
     def say(self, text: str, problem: bool = False) -> None:
         self.setText(text)
-        self.setStyleSheet("QLabel { border-left: 3px solid #d55e00; padding: 2px }" * problem)
+        self.setStyleSheet(_PROBLEM_STYLE * problem)
         self.setHidden(not text)
 
 

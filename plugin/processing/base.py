@@ -40,6 +40,10 @@ def scratch_folder() -> Iterator[Path]:
         yield Path(folder)
 
 
+def is_temporary(path: Path) -> bool:
+    return Path(QgsProcessingUtils.tempFolder()) in path.parents
+
+
 class CoppiceAlgorithm(QgsProcessingAlgorithm):
     def createInstance(self) -> CoppiceAlgorithm:
         return type(self)()

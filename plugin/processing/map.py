@@ -17,7 +17,6 @@ from qgis.core import (
     QgsProcessingOutputMultipleLayers,
     QgsProcessingOutputNumber,
     QgsProcessingOutputRasterLayer,
-    QgsProcessingUtils,
 )
 
 from ...backend.errors import CancelledError
@@ -27,7 +26,7 @@ from ..results.names import by_kind, kind_names, layer_name
 from ..runtime.tiers import require, tier_for
 from ..sources.area import Area
 from ..wording import hectares, tr
-from .base import CoppiceAlgorithm, Parameters, is_set, scratch_folder
+from .base import CoppiceAlgorithm, Parameters, is_set, is_temporary, scratch_folder
 from .imagery import Imagery
 from .map_parameters import declare
 from .relay import run_job
@@ -102,7 +101,7 @@ class MapAlgorithm(CoppiceAlgorithm):
     ) -> Parameters:
         if self._load and (project := self.open_project(context)) is not None:
             add_group(project, self._folder, self._summary)
-            if Path(QgsProcessingUtils.tempFolder()) in self._folder.parents:
+            if is_temporary(self._folder):
                 feedback.pushWarning(
                     tr("These layers are temporary. To keep a result, choose an output folder.")
                 )

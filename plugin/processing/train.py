@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import replace
+from pathlib import Path
 
 from qgis.core import (
     QgsProcessingContext,
@@ -16,7 +17,7 @@ from ...backend.jobs import TrainJob
 from ..results.models import remember, score_lines
 from ..runtime.tiers import require, tier_for
 from ..wording import say, tr
-from .base import CoppiceAlgorithm, Parameters, scratch_folder
+from .base import CoppiceAlgorithm, Parameters, is_temporary, scratch_folder
 from .imagery import UNLABELLED, Imagery
 from .labels import LabelSources
 from .relay import run_job
@@ -80,6 +81,8 @@ class TrainAlgorithm(CoppiceAlgorithm):
         saved = tr("The model is saved as {path}").format(path=result["path"])
         for line in (reason, *score_lines(result["card"]), saved):
             feedback.pushInfo(line)
+        if is_temporary(Path(result["path"])):
+            feedback.pushWarning(tr("QGIS deletes that file on exit. Copy it, to keep the model."))
         return {
             "OUTPUT": result["path"],
             "CARD": json.dumps(result["card"]),

@@ -104,7 +104,8 @@ class TrainTab(Tab):
             images.show_inspection(job.images, result["images"])
             for row in images.ticked():
                 if (image := row.image()) and (problem := problems.get(image)):
-                    self._show_problem(say(problem))
+                    is_folded = problem["id"] == "no_resolution"
+                    self._show_problem(say(problem) + is_folded * tr(" It is under Advanced."))
 
     def _show_problem(self, problem: str) -> None:
         self.form.advice.say(problem, problem=True)
