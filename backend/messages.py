@@ -31,9 +31,9 @@ TEMPLATES = {
     "kept to your time instead. The same seed may give a slightly different model.",
     "kept_quick": "The quick model scores an IoU of {iou} on places that were held out.",
     "kept_only": "The model scores an IoU of {iou} on places that were held out.",
-    "kept_student": "The student was kept, as it is about as good as its teacher or better, and "
-    "the small network maps far faster. IoU on held-out places: {student}; its teacher's: "
-    "{teacher}.",
+    "kept_student": "The student, which also learnt from the other dates, was kept: all dates "
+    "considered, it is within 0.03 of its teacher or ahead. Match (IoU) on held-out places: "
+    "{student}; the teacher's: {teacher}.",
     "kept_teacher": "The teacher was kept, as its student fell short. IoU on held-out places: "
     "{teacher}; the student's: {student}. More minutes may close the gap.",
     "kept_teacher_dates": "The teacher was kept, as its student agrees with it too little on the "
@@ -152,8 +152,9 @@ TEMPLATES = {
     # Output
     "results_exist": "{path} already holds results. Choose another folder, or ask to replace them "
     "(--overwrite).",
-    "file_exists": "{path} exists already. Choose another name, or ask to replace it "
+    "model_exists": "{path} exists already. Choose another name, or ask to replace it "
     "(--overwrite).",
+    "file_exists": "{path} exists already. Choose another name.",
     "cannot_write": "Results cannot be written to {path}. Choose another folder. ({detail})",
     "disk_full": "The disk that holds {path} is full. Free some space, or choose another folder.",
     "output_locked": "{name} cannot be replaced, so the earlier result was kept. Close whatever "

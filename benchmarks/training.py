@@ -72,7 +72,7 @@ class Trials:
             for name, (student, tau, carry) in variants.items():
                 session.job = replace(session.job, student=student, carry_over=carry)
                 pseudo = [
-                    pseudo_labelled(s.example, s.chance if tau else None, tau or 1, carry)
+                    pseudo_labelled(s.example, s.chance if tau else None, tau or 1, carry, 0.75)
                     for s in lessons
                 ]
                 shutil.rmtree(session.checkpoints, ignore_errors=True)

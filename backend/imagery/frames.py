@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import rasterio.warp
@@ -80,6 +81,15 @@ def footprint(frame: Frame, crs: CRS | None) -> shapely.Polygon:
     outline = shapely.box(0, 0, frame.width, frame.height)
     pixels = shapely.get_coordinates(outline.segmentize(outline.length / 64))
     return shapely.Polygon(reproject(np.column_stack(frame.transform @ pixels.T), frame.crs, crs))
+
+
+def outlines(frames: Sequence[Frame]) -> Array:
+    """Footprints that can be compared with each other, however far apart they lie."""
+    shapes = [footprint(frame, WGS84) for frame in frames]
+    if frames and frames[0].crs:
+        near = shapes[0].exterior.coords[0][0]
+        shapes = shapely.transform(shapes, lambda points: unwrap(points, WGS84, near))
+    return np.asarray(shapely.make_valid(shapes))
 
 
 def metric_crs(frame: Frame, others: list[Frame]) -> CRS | None:

@@ -11,8 +11,8 @@ import shapely
 from ..arrays import Array
 from ..errors import CoppiceError
 from ..models.card import PICTURE
+from . import frames
 from .dates import years_between
-from .frames import footprint, metric_crs
 from .sheet import Sheet
 
 MOST_DATES = 200
@@ -55,8 +55,7 @@ def gather(images: Sequence[Sequence[Sheet]]) -> list[Scene]:
     sheets = [sheet for image in images for sheet in image]
     origins = np.array([index for index, image in enumerate(images) for _ in image])
     _check_they_line_up(sheets)
-    crs = metric_crs(sheets[0].frame, [sheets[0].frame]) if len(sheets) > 1 else None
-    outlines = np.array([shapely.make_valid(footprint(sheet.frame, crs)) for sheet in sheets])
+    outlines = frames.outlines([sheet.frame for sheet in sheets])
 
     groups: list[list[int]] = []
     for index, sheet in enumerate(sheets):
@@ -83,6 +82,9 @@ def gather(images: Sequence[Sequence[Sheet]]) -> list[Scene]:
         if not is_stated and not _adjoin(outlines[group]):
             raise CoppiceError("no_overlap", names=", ".join(sheets[index].name for index in group))
     scenes = [Scene(tuple(sheets[index] for index in group)) for group in groups]
+    extents = (shapely.box(*shapely.total_bounds(outlines[group])) for group in groups)
+    if not shapely.intersection_all(list(extents)).area:
+        raise CoppiceError("no_overlap", names=", ".join(scene.name for scene in scenes))
     return sorted(scenes, key=lambda s: s.date or "") if all(s.date for s in scenes) else scenes
 
 

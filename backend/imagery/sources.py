@@ -71,7 +71,7 @@ def _product_around(path: Path, image: Image, resolution: float | None) -> list[
     """The product whose metadata file this is, or for PlanetScope, whose image."""
     if any(re.search(kind.METADATA, path.name) for kind in _PRODUCTS):
         return _products(Folder.at(path.parent), image, resolution, path.name)
-    if (scene := re.match(r".*_AnalyticMS", path.name)) and not image.bands:
+    if scene := re.match(r".*_AnalyticMS", path.name):
         folder = Folder.at(path.parent)
         others = [
             file for file in folder.find(r"_AnalyticMS(?!.*udm).*\.tif$") if file != path.name
@@ -83,7 +83,10 @@ def _product_around(path: Path, image: Image, resolution: float | None) -> list[
 
 def _loose_files(folder: Folder, image: Image, resolution: float | None) -> list[Sheet]:
     """One file a band, where the names say so. Otherwise each raster is a sheet."""
-    files = folder.find(RASTER)
+    results = {PurePath(file).parent for file in folder.find(r"(^|/)patches\.gpkg$")}
+    files = [
+        file for file in folder.find(RASTER) if PurePath(file).parent not in results - {PurePath()}
+    ]
     if not files:
         raise CoppiceError("no_rasters", name=folder.root.name)
     if len(files) > _MOST_FILES:

@@ -32,6 +32,8 @@ from .thorough import train_thoroughly
 
 def run_train(job: TrainJob, emit: Emit) -> dict[str, Any]:
     out = Path(job.out)
+    if out.is_file() and not job.overwrite:
+        raise CoppiceError("model_exists", path=job.out)
     with staged_file(out, job.overwrite) as draft:
         session = prepare(job, emit)
         emit(Progress(0.03, Message("loading_weights")))

@@ -11,7 +11,7 @@ from ..arrays import Array
 from .examples.example import Example
 
 _SURE = 0.9
-_NARROWEST_CHANGE = 9  # pixels; anything thinner is two dates' edges failing to line up
+_NARROWEST_CHANGE = 7  # metres; anything thinner is two dates' edges failing to line up
 
 
 def needs_teaching(example: Example) -> bool:
@@ -19,7 +19,7 @@ def needs_teaching(example: Example) -> bool:
 
 
 def pseudo_labelled(
-    example: Example, chance: Array | None, tau: float, carry_over: bool
+    example: Example, chance: Array | None, tau: float, carry_over: bool, resolution: float
 ) -> Example:
     """`chance` is the teacher's, or None to go without. The example's own labels always stand."""
     label = np.full(example.label.shape, np.nan, np.float16)
@@ -31,7 +31,8 @@ def pseudo_labelled(
         if chance is not None:
             # Either the ground has changed or the teacher is wrong, so neither is believed.
             disputed = (np.abs(chance - carried) > _SURE).astype(np.uint8)
-            wide = cv2.morphologyEx(disputed, cv2.MORPH_OPEN, np.ones((_NARROWEST_CHANGE,) * 2))
+            side = int(_NARROWEST_CHANGE / resolution) | 1
+            wide = cv2.morphologyEx(disputed, cv2.MORPH_OPEN, np.ones((side, side)))
             label[wide > 0] = np.nan
     np.copyto(label, example.label, where=~np.isnan(example.label))
     label[example.image[..., 0] == 0] = np.nan

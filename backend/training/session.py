@@ -47,6 +47,10 @@ class Session:
     stopped: bool = False
     hurried: bool = False
 
+    @property
+    def resolution(self) -> float:
+        return self.start.card.resolution[0]
+
     @cached_property
     def training(self) -> list[Example]:
         return [e for e in map(self.split.for_training, self.examples) if e.is_labelled]

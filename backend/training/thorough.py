@@ -47,7 +47,10 @@ def train_thoroughly(session: Session) -> Trained:
     lessons = teach(session, teacher.network) if has_student else []
     if session.stopped or not has_student:
         return teacher
-    pseudo = [pseudo_labelled(s.example, s.chance, job.tau, job.carry_over) for s in lessons]
+    pseudo = [
+        pseudo_labelled(s.example, s.chance, job.tau, job.carry_over, session.resolution)
+        for s in lessons
+    ]
     student = train_student(session, pseudo, lessons)
     return _better(session, teacher, student, lessons)
 
@@ -109,8 +112,8 @@ def _judges(session: Session, lessons: Sequence[Lesson]) -> tuple[list[Example],
     """The held-out places on unlabelled dates: as the teacher sees them, and as other dates do."""
     agreeing, carried = [], []
     for lesson in lessons:
-        said = pseudo_labelled(replace(lesson.example, carried=None), lesson.chance, 0.5, False)
-        held_out = session.split.for_validation(replace(said, carried=lesson.example.carried))
+        said = pseudo_labelled(lesson.example, lesson.chance, 0.5, False, session.resolution)
+        held_out = session.split.for_validation(said)
         if held_out.is_labelled and not lesson.example.is_labelled:
             agreeing.append(held_out)
             if held_out.carried is not None and session.job.carry_over:

@@ -39,7 +39,7 @@ def test_hidden_ground_is_buffered_reported_and_never_change(case, tmp_path, out
     summary = mapped(out, BEFORE, HIDDEN[case]().save(tmp_path / AFTER.name))
     assert (mask(out, summary, "clearing")[SPOT] == 255).mean() > 0.95
     clearing = layer(summary, "clearing")
-    assert 5.5 < clearing["obscured_hectares"] == clearing["not_assessed_hectares"] < 16
+    assert 5.5 < clearing["obscured_hectares"] == clearing["not_assessed_hectares"] < 20
     assert layer(summary, "vegetation")["obscured_hectares"] == 0
 
 

@@ -55,6 +55,11 @@ def test_no_overlap(name, tmp_path, out):
     assert refusal(out, BEFORE, elsewhere.save(tmp_path / name)) == "no_overlap"
 
 
+def test_images_from_opposite_sides_of_the_world(tmp_path, out):
+    paths = [picture().but(crs=f"EPSG:326{zone}").save(tmp_path / f"20{zone}.tif") for zone in (20, 35)]
+    assert refusal(out, *paths) == "no_overlap"
+
+
 def test_dates_that_cannot_be_compared(tmp_path, out):
     assert (
         refusal(out, BEFORE, SCENE.but(crs=None).save(tmp_path / "a.tif")) == "partly_georeferenced"

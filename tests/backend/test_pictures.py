@@ -130,6 +130,12 @@ def test_undated_sheets_that_adjoin_are_one_date(tmp_path, out):
     np.testing.assert_array_equal(*confidences)
 
 
+def test_an_earlier_result_inside_the_folder_is_not_imagery(tmp_path):
+    CLEAN.save(tmp_path / "a.tif")
+    first, second = (mapped(tmp_path / name, tmp_path)["layers"] for name in ("first", "second"))
+    assert first == second
+
+
 def test_colour_infrared_is_asked_about_then_mapped(tmp_path, out):
     infrared = Raster(
         (Raster.open(AFTER).values[[3, 2, 1]] / [[[25]], [[8]], [[8]]]).clip(0, 255).astype("uint8")

@@ -122,6 +122,6 @@ def test_pseudo_labels():
     example = Example(np.ones((20, 80, 3)), np.full((20, 80), np.nan), (0, 0), carried)
     for carry_over, expected in {False: [np.nan, 1, 0, 0], True: [1, 1, np.nan, 0]}.items():
         np.testing.assert_equal(
-            pseudo_labelled(example, chance, 0.7, carry_over).label[10, 10::20], expected
+            pseudo_labelled(example, chance, 0.7, carry_over, 0.75).label[10, 10::20], expected
         )
-    assert np.isnan(pseudo_labelled(example, chance, 0.85, False).label[10, 70])
+    assert np.isnan(pseudo_labelled(example, chance, 0.85, False, 0.75).label[10, 70])

@@ -79,7 +79,7 @@ def test_a_model_learns_the_users_definition_and_can_be_trained_on(
     first = finish(replace(job, minutes=0.25))
     assert first["card"]["name"] == "my forest"
     assert score(job.out, scene, rule_labels) > max(score("satellite", scene, rule_labels), 0.85)
-    assert run(job, lambda event: None).message.id == "file_exists"
+    assert run(job, lambda event: None).message.id == "model_exists"
     again = finish(replace(job, method="quick", start_from=job.out, overwrite=True))
     assert again["card"]["training_data"][1:] == first["card"]["training_data"]
     assert [path.name for path in Path(job.out).parent.iterdir()] == ["my forest.onnx"]

@@ -48,10 +48,10 @@ CARD = Card(
 
 # Each set's metres a pixel, and its share of the examples.
 _SETS = {
-    "ohio": (0.6, 0.38),
-    "california": (0.6, 0.36),
-    "neon": (NEON_RESOLUTION, 0.19),
-    "dubai": (1.2, 0.07),
+    "ohio": (0.6, 0.34),
+    "california": (0.6, 0.34),
+    "neon": (NEON_RESOLUTION, 0.27),
+    "dubai": (1.2, 0.05),
 }
 # Side and number of the pairs in a batch. Small ones teach chips, large ones the inside of a tile.
 _BATCH_SHAPES = [(64, 32), (96, 16), (128, 10), (160, 7), (208, 5)]
@@ -62,7 +62,7 @@ def prepare(data: Path, work: Path) -> tuple[Siamese, Recipe]:
     rng = np.random.default_rng(0)
     plots = training["neon"]
     closed = [plot for plot in plots if np.mean(plot.dates[0][..., 3] > 0.5) > 0.85]
-    plots += [quilt(rng, closed, 4) for _ in range(90)]
+    plots += [quilt(rng, closed, shrink) for shrink in 60 * (1, 2, 3)]
     # Ohio is mostly fields, so its wooded tiles count three times.
     training["ohio"] += 2 * [p for p in training["ohio"] if np.nanmean(p.dates[0][..., 3]) > 0.45]
     shares = [share for _, share in _SETS.values()]
@@ -87,8 +87,9 @@ def prepare(data: Path, work: Path) -> tuple[Siamese, Recipe]:
             Batch.of([compose(rng, places[index], donors, 128) for index in indexes])
             for indexes in rng.integers(len(places), size=(6, 12))
         ]
+    # Longer runs learn these few places better, and other cameras worse.
     network = PictureNetwork(MOBILENET.file())
-    return network, recipe_for(network, draw, suite, steps=10_000, learning_rate=2e-3)
+    return network, recipe_for(network, draw, suite, steps=4000, learning_rate=2e-3)
 
 
 def _held_out(path: Path) -> bool:

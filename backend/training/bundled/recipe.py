@@ -35,7 +35,7 @@ def recipe_for(
 
     validations = max(steps // 1000, 2)
     return Recipe(
-        loss, partial(_score, network, suite), steps, learning_rate, 0.3, 1e-2, validations
+        loss, partial(_score, network, suite), steps, learning_rate, 0.2, 1e-2, validations
     )
 
 

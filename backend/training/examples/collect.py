@@ -12,7 +12,6 @@ from rasterio.windows import Window
 
 from ...arrays import Array
 from ...errors import CoppiceError
-from ...imagery.frames import metric_crs, reproject
 from ...imagery.grid import Grid, common_grid
 from ...imagery.series import Series
 from ...inference.tiles import Tiling
@@ -65,8 +64,7 @@ def collect(
 
 def _grounds(sites: Sequence[Site], finest: float) -> list[_Ground]:
     grids = [common_grid([site[0].scene], finest) for site in sites]
-    frame = next((site[0].sheet.frame for site in sites if site[0].sheet.frame.placed), None)
-    plane = frame and metric_crs(frame, [frame])
+    systems = list(dict.fromkeys(grid.crs for grid in grids))
     # Places with no georeference are set side by side, far from any real coordinates.
     spacing = 1024 * (max(grid.width for grid in grids) // 1024 + 1)
     shapes_of = functools.cache(open_labels)
@@ -75,8 +73,8 @@ def _grounds(sites: Sequence[Site], finest: float) -> list[_Ground]:
     for number, (site, grid) in enumerate(zip(sites, grids, strict=True)):
         origin = number * spacing, 2**40
         if site[0].sheet.frame.placed:
-            x, y = reproject(np.array([grid.transform @ (0, 0)]), grid.crs, plane)[0] / finest
-            origin = round(x), round(-y)
+            x, y = np.array(grid.transform @ (0, 0)) / finest
+            origin = round(x), round(-y) - 2**40 * systems.index(grid.crs)
         readers = [
             label_reader(m.labels, shapes_of(m.labels), m.sheet, grid) if m.labels else None
             for m in site

@@ -10,7 +10,7 @@ from pathlib import Path, PurePath
 import shapely
 
 from ...errors import CoppiceError
-from ...imagery.frames import footprint, metric_crs
+from ...imagery import frames
 from ...imagery.scenes import Scene
 from ...imagery.sheet import Sheet
 from ...imagery.sources import open_image
@@ -62,10 +62,8 @@ def gather_sites(members: Sequence[Member]) -> list[Site]:
             by_stem.setdefault((_stem(member.sheet), frame.width, frame.height), []).append(member)
 
     sites: dict[int, Site] = {}
-    if placed:
-        crs = metric_crs(placed[0].sheet.frame, [placed[0].sheet.frame])
-        outlines = shapely.make_valid([footprint(member.sheet.frame, crs) for member in placed])
-        index = shapely.STRtree(outlines)
+    outlines = frames.outlines([member.sheet.frame for member in placed])
+    index = shapely.STRtree(outlines)
     for number, member in enumerate(placed):
         shares = {
             other: outlines[number].intersection(outlines[other]).area / outlines[number].area

@@ -127,7 +127,7 @@ def _surroundings(size: int) -> nn.Module:
 
 
 def _even_light(image: Tensor) -> Tensor:
-    """Most of the local brightness, cast and contrast taken out, as those vary most by camera."""
+    """Local brightness, cast and most contrast taken out, as those vary most by camera."""
     present = torch.sign(image)
     weight, total, squares = (
         functional.avg_pool2d(functional.avg_pool2d(values, 16), 3, stride=1, padding=1)
@@ -137,7 +137,7 @@ def _even_light(image: Tensor) -> Tensor:
     spread = (squares / (weight + 1e-4) - mean * mean).clamp(min=1e-6).mean(1, keepdim=True).sqrt()
     centre, gain = (
         functional.interpolate(values, scale_factor=16.0, mode="bilinear")
-        for values in (0.75 * mean + 0.11, 1 / (spread + 0.06))
+        for values in (mean, 1 / (spread + 0.06))
     )
     return (image - centre) * gain * present
 

@@ -21,7 +21,9 @@ def photograph(rng: Generator, picture: Array) -> Array:
         (0.35, _shade),
         (0.35, _stretch),
         (0.8, _expose),
-        (0.4, _cast),
+        (0.3, _cast),
+        (0.45, _tone),
+        (0.15, _duotone),
         (0.6, _focus),
         (0.3, _add_noise),
         (0.3, _compress),
@@ -40,6 +42,8 @@ def restyle(rng: Generator, picture: Array) -> Array:
         [local.apply(band) for band in bands],
         [bands[2], bands[1], bands[0]],
         [bands[1] // 2] * 3,
+        [bands[0], bands[1], bands[2] // 4],
+        [cv2.subtract(band, np.quantile(band, 0.15) * 0.9) for band in bands],
     ]
     return np.asarray(np.dstack(shapes.one_of(rng, styles)).clip(1) / 255)
 
@@ -75,9 +79,9 @@ def _expose(rng: Generator, picture: Array) -> Array:
 
 
 def _stretch(rng: Generator, picture: Array) -> Array:
-    """Each band spread over the whole range, as viewers and vendors do."""
+    """Each band spread over the whole range, as vendors do. A field alone is not stretched far."""
     low, high = np.quantile(picture[::4, ::4], (0.02, 0.98), axis=(0, 1)).astype(np.float32)
-    stretched = (picture - low) / np.maximum(high - low, rng.uniform(0.2, 0.6))
+    stretched = (picture - low) / np.maximum(high - low, rng.uniform(0.45, 0.8))
     return np.asarray(picture + rng.uniform(0.5, 1) * (stretched + 0.3 * low - picture))
 
 
@@ -85,6 +89,21 @@ def _cast(rng: Generator, picture: Array) -> Array:
     """A poor white balance, or too much or too little haze taken out of one band."""
     gain, offset = np.exp(rng.normal(0, 0.14, 3)), rng.normal(0, 0.06, 3) * (1, 0.6, 1.6)
     return cv2.transform(picture, np.column_stack([np.diag(gain), offset]))
+
+
+def _tone(rng: Generator, picture: Array) -> Array:
+    """Each band on its own curve. The labelled trees all have blue shadows, which others lack."""
+    mean = picture[::4, ::4].mean((0, 1)) + 1e-3
+    wanted = mean.mean() * np.exp(rng.normal((0, 0.05, -0.3), (0.25, 0.2, 0.45)))
+    gamma = np.exp(rng.normal(0.1, 0.15) + rng.normal(0, 0.15, 3))
+    return np.asarray(wanted.astype(np.float32) * (picture / mean) ** gamma.astype(np.float32))
+
+
+def _duotone(rng: Generator, picture: Array) -> Array:
+    """Colour that says nothing, so that shape and texture have to."""
+    grey = cv2.transform(picture, rng.dirichlet((2, 2, 1))[None])[..., None]
+    shadow, light = rng.uniform(0, 0.2, 3), rng.uniform(0.3, 1.3, 3)
+    return np.asarray(shadow.astype(np.float32) + grey * light.astype(np.float32))
 
 
 def _focus(rng: Generator, picture: Array) -> Array:
@@ -95,7 +114,7 @@ def _focus(rng: Generator, picture: Array) -> Array:
 
 def _add_noise(rng: Generator, picture: Array) -> Array:
     grain = shapes.field(rng, len(picture), rng.uniform(1, 2))
-    return np.asarray(picture + rng.uniform(0.004, 0.025) * grain[..., None])
+    return np.asarray(picture + rng.uniform(0.004, 0.018) * grain[..., None])
 
 
 def _compress(rng: Generator, picture: Array) -> Array:

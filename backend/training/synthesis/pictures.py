@@ -68,8 +68,12 @@ def whole(place: Place, style: Callable[[Array], Array] = np.copy) -> Pair:
     return Pair(np.maximum(images, 1e-3), dates[..., 3], unknown, np.zeros((2, 2, 3)))
 
 
-def quilt(rng: Generator, plots: Sequence[Place], side: int) -> Place:
-    """Small square plots side by side under one light, to stand for the inside of a wide forest."""
+def quilt(rng: Generator, plots: Sequence[Place], shrink: int) -> Place:
+    """Small square plots side by side under one light, to stand for the inside of a wide forest.
+
+    Shrinking them stands for the small crowns of a young or a dense one.
+    """
+    side = 4 * shrink
     squares = [
         np.rot90(plots[index].dates[0], int(rng.integers(4))).copy()
         for index in rng.integers(len(plots), size=side * side)
@@ -78,7 +82,10 @@ def quilt(rng: Generator, plots: Sequence[Place], side: int) -> Place:
     for square in squares:
         square[..., :3] *= light / square[..., :3].mean((0, 1))
     rows = [np.hstack(squares[start : start + side]) for start in range(0, len(squares), side)]
-    return Place([np.vstack(rows).clip(0, 1)], plots[0].resolution)
+    forest = cv2.resize(
+        np.vstack(rows), None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA
+    )
+    return Place([forest.clip(0, 1)], plots[0].resolution)
 
 
 def _looks(rng: Generator, place: Place, resolution: float, size: int) -> list[Array]:
