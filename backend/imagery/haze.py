@@ -11,7 +11,8 @@ from ..arrays import Array
 from .reader import Pixels
 
 MICRONS = {"blue": 0.49, "green": 0.56, "red": 0.665, "nir": 0.84, "swir1": 1.61, "swir2": 2.19}
-_CLEAR_BLUE = 0.03  # the darkest plants of a corrected scene lie under this
+_CLEAR_BLUE = 0.025  # the darkest plants of a corrected scene lie under this
+_DIMMING = 2  # blue light lost for each unit added; clean air takes more, and thin haze less
 _FALL_OFF = 3.5  # between air's fourth power of the wavelength and dust's first
 
 
@@ -27,7 +28,8 @@ def plants(sample: Sequence[Pixels], roles: Sequence[str]) -> Array | None:
 def measure(sample: Sequence[Pixels]) -> float:
     """The reflectance that the air adds to blue."""
     values = plants(sample, ("blue", "red", "nir"))
-    return 0.0 if values is None else max(float(np.quantile(values[0], 0.1)) - _CLEAR_BLUE, 0)
+    excess = 0 if values is None else float(np.quantile(values[0], 0.1)) - _CLEAR_BLUE
+    return max(excess, 0) / (1 - _DIMMING * _CLEAR_BLUE)
 
 
 def remove(pixels: Pixels, blue: float) -> Pixels:
@@ -37,6 +39,6 @@ def remove(pixels: Pixels, blue: float) -> Pixels:
     for role, values in pixels.bands.items():
         wavelength = MICRONS[role] / MICRONS["blue"]
         # The air that adds light of its own also dims the ground behind it.
-        passed = 1 - min(3 * blue, 0.3) / wavelength
+        passed = 1 - min(_DIMMING * blue, 0.3) / wavelength
         bands[role] = (values - blue * wavelength**-_FALL_OFF) / passed
     return replace(pixels, bands=bands)

@@ -12,25 +12,36 @@ from .reader import Pixels
 
 Shift = tuple[float, float]
 LARGEST_SHIFT = 12  # pixels of the grid
-_WEAKEST_MATCH = 0.25
+_WEAKEST_MATCH = 0.08
 # Resampling blurs small gaps, which costs more than a shift this small does.
 _NEGLIGIBLE = 0.35
 
 
 def measure_shift(reference: Sequence[Pixels], moving: Sequence[Pixels]) -> Shift | None:
     """Columns and rows, from the same sample windows of both. None where they can't be matched."""
-    shifts = [
-        shift
-        for pair in zip(reference, moving, strict=True)
-        if (shift := _match(*pair)) is not None
+    reach = min(LARGEST_SHIFT, min(reference[0].present.shape) // 5)
+    usable = [
+        (_edges(fixed), _edges(moved))
+        for fixed, moved in zip(reference, moving, strict=True)
+        if reach >= 4 and min(fixed.clear.mean(), moved.clear.mean()) > 0.3
     ]
-    if not shifts:
+    if not usable:
         return None
-    usual = np.median(shifts, 0)
-    agreeing = np.hypot(*(shifts - usual).T) < 1.5
-    if agreeing.mean() < 0.5:
+    # Pooled, since across seasons no one window matches well enough to be believed.
+    inner = np.s_[reach:-reach, reach:-reach]
+    each = [cv2.matchTemplate(moved, fixed[inner], cv2.TM_CCORR_NORMED) for fixed, moved in usable]
+    scores = np.mean(each, 0)
+    row, column = map(int, np.unravel_index(scores.argmax(), scores.shape))
+    if not (0 < row < 2 * reach and 0 < column < 2 * reach):
         return None
-    return float(usual[0]), float(usual[1])
+    # Rows of crops, and anything else that repeats, match in more than one place. So does noise.
+    scores -= np.median(scores)
+    rivals = scores.copy()
+    rivals[max(row - 4, 0) : row + 5, max(column - 4, 0) : column + 5] = 0
+    if scores[row, column] < max(_WEAKEST_MATCH / len(usable) ** 0.5, 1.4 * rivals.max()):
+        return None
+    across, down = scores[row, column - 1 : column + 2], scores[row - 1 : row + 2, column]
+    return column - reach + _peak(*across), row - reach + _peak(*down)
 
 
 def correction(shift: Shift) -> Shift:
@@ -39,37 +50,20 @@ def correction(shift: Shift) -> Shift:
     return whole if np.hypot(*np.subtract(shift, whole)) < _NEGLIGIBLE else shift
 
 
-def _match(reference: Pixels, moving: Pixels) -> Array | None:
-    reach = min(LARGEST_SHIFT, min(reference.present.shape) // 5)
-    if reach < 4 or min(reference.clear.mean(), moving.clear.mean()) < 0.3:
-        return None
-    fixed, moved = _detail(reference), _detail(moving)
-    inner = fixed[reach:-reach, reach:-reach]
-    scores = cv2.matchTemplate(moved, inner, cv2.TM_CCORR_NORMED)
-    row, column = np.unravel_index(scores.argmax(), scores.shape)
-    best = scores[row, column]
-    if best < _WEAKEST_MATCH or not (0 < row < 2 * reach and 0 < column < 2 * reach):
-        return None
-    # Rows of crops, and anything else that repeats, match in more than one place.
-    rivals = scores.copy()
-    rivals[max(row - 3, 0) : row + 4, max(column - 3, 0) : column + 4] = 0
-    if rivals.max() > 0.8 * best:
-        return None
-    across, down = scores[row, column - 1 : column + 2], scores[row - 1 : row + 2, column]
-    return np.array([column - reach + _peak(*across), row - reach + _peak(*down)])
-
-
 def _peak(before: float, best: float, after: float) -> float:
     return float((before - after) / (2 * (before - 2 * best + after) - 1e-9))
 
 
-def _detail(pixels: Pixels) -> Array:
-    """[rows, columns, bands] of fine pattern, capped so that a new clearing can't outvote it."""
-    clear = pixels.clear.astype(np.float32)
-    weight = cv2.GaussianBlur(clear, (0, 0), 2) + 1e-6
-    planes = []
-    for role in [role for role in ("red", "green", "nir") if role in pixels.bands]:
-        values = pixels.bands[role] * clear
-        detail = (values - cv2.GaussianBlur(values, (0, 0), 2) / weight) * clear
-        planes.append(np.tanh(detail / (3 * np.median(np.abs(detail[pixels.clear])) + 1e-5)))
-    return np.dstack(planes).astype(np.float32)
+def _edges(pixels: Pixels) -> Array:
+    """[rows, columns, 2]: which way edges run, whichever side is the brighter.
+
+    Their strength is capped, so that a new clearing can't outvote the rest.
+    """
+    inside = cv2.erode(pixels.clear.astype(np.uint8), np.ones((5, 5))) > 0
+    edges = np.zeros(inside.shape, np.complex64)
+    for role in sorted({"red", "green", "nir"} & set(pixels.bands)) if inside.any() else ():
+        smooth = cv2.GaussianBlur(pixels.bands[role], (3, 3), 0.7)
+        slope = cv2.Sobel(smooth, -1, 1, 0) + 1j * cv2.Sobel(smooth, -1, 0, 1)
+        power = np.abs(slope) ** 2
+        edges += inside * slope**2 / (power + 4 * np.median(power[inside]) + 1e-10)
+    return np.dstack([edges.real, edges.imag])

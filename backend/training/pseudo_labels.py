@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from ..arrays import Array
+from ..imagery.registration import LARGEST_SHIFT
 from .examples.example import Example
 
 _SURE = 0.9
@@ -26,7 +27,7 @@ def pseudo_labelled(
     if chance is not None:
         label[chance > tau], label[chance < 1 - tau] = 1, 0
     if carry_over and example.carried is not None:
-        carried = example.carried
+        carried = example.carried if chance is None else _aligned(example.carried, chance)
         np.copyto(label, carried, where=~np.isnan(carried))
         if chance is not None:
             # Either the ground has changed or the teacher is wrong, so neither is believed.
@@ -37,3 +38,16 @@ def pseudo_labelled(
     np.copyto(label, example.label, where=~np.isnan(example.label))
     label[example.image[..., 0] == 0] = np.nan
     return replace(example, label=label)
+
+
+def _aligned(carried: Array, chance: Array) -> Array:
+    """Moved to where the teacher sees its shapes, as seasons can defeat matching the pixels."""
+    reach = 2 * LARGEST_SHIFT
+    signs = np.pad(np.nan_to_num(2 * carried.astype(np.float32) - 1), reach, "edge")
+    agreement = cv2.matchTemplate(signs, 2 * chance.astype(np.float32) - 1, cv2.TM_CCORR)
+    row, column = np.unravel_index(agreement.argmax(), agreement.shape)
+    gain = agreement[row, column] - agreement[reach, reach]
+    if {row, column} & {0, 2 * reach} or gain < 0.002 * np.count_nonzero(signs):
+        return carried
+    moved = signs[row : row + carried.shape[0], column : column + carried.shape[1]]
+    return np.where(moved == 0, np.nan, moved > 0).astype(np.float16)

@@ -88,7 +88,7 @@ class Session:
             return self.say(Progress(fraction, Message(f"training_{stage}")))
 
         self.checkpoints.mkdir(exist_ok=True)
-        state = train(module, recipe, self.checkpoints / f"{stage}.pt", report)
+        state = train(module, recipe, self.checkpoints / f"{stage}-{end}.pt", report)
         self.hurried |= state.hurried
         return state
 

@@ -25,7 +25,7 @@ AGREEMENT = "unlabelled dates: IoU with the teacher"
 CARRIED = "unlabelled dates: IoU with carried-over labels"
 
 # Where each stage ends, as a share of the budget.
-_READ, _PRETRAINED, TAUGHT, _LABELLED, _END = 0.03, 0.15, 0.36, 0.42, 0.96
+_READ, _PRETRAINED, TAUGHT, _LABELLED, _LEARNT, _END = 0.03, 0.12, 0.28, 0.32, 0.8, 0.97
 # The student maps many times faster and has a change stage, which is worth this much IoU.
 _TOLERANCE = 0.03
 _LEAST_AGREEMENT = 0.85
@@ -52,7 +52,10 @@ def train_thoroughly(session: Session) -> Trained:
         for s in lessons
     ]
     student = train_student(session, pseudo, lessons)
-    return _better(session, teacher, student, lessons)
+    kept = _better(session, teacher, student, lessons)
+    if kept.network is student.network and not session.stopped:
+        _finish(session, student.network, pseudo)
+    return kept
 
 
 def train_teacher(session: Session, end: float) -> Trained:
@@ -100,12 +103,23 @@ def train_student(
         sets = {VALIDATION: session.validation, AGREEMENT: agreeing, CARRIED: carried}
         return {name: pooled_iou(network, examples) for name, examples in sets.items() if examples}
 
-    units, budget = session.start.card.units, session.budget(_LABELLED, _END)
+    units, budget = session.start.card.units, session.budget(_LABELLED, _LEARNT)
     taught = Crops([session.split.for_training(example) for example in pseudo], units)
     labelled = Crops(session.training, units)
     recipe = learn_labels(network, labelled, taught, session.job.pseudo_weight, validate, budget)
-    scores = session.run("student", network, recipe, _LABELLED, _END).scores
+    scores = session.run("student", network, recipe, _LABELLED, _LEARNT).scores
     return Trained(network, credits, scores, Message("kept_only", {"iou": scores[VALIDATION]}))
+
+
+def _finish(session: Session, network: Network, pseudo: Sequence[Example]) -> None:
+    """Now that the held-out places have given their verdict, the user's model learns them too."""
+    labelled, taught = (
+        Crops(part, session.start.card.units) for part in (session.examples, pseudo)
+    )
+    budget = session.budget(_LEARNT, _END)
+    recipe = learn_labels(network, labelled, taught, session.job.pseudo_weight, dict, budget)
+    gently = replace(recipe, learning_rate=recipe.learning_rate / 3)
+    session.run("student", network, gently, _LEARNT, _END)
 
 
 def _judges(session: Session, lessons: Sequence[Lesson]) -> tuple[list[Example], list[Example]]:

@@ -56,7 +56,9 @@ def test_no_overlap(name, tmp_path, out):
 
 
 def test_images_from_opposite_sides_of_the_world(tmp_path, out):
-    paths = [picture().but(crs=f"EPSG:326{zone}").save(tmp_path / f"20{zone}.tif") for zone in (20, 35)]
+    paths = [
+        picture().but(crs=f"EPSG:326{zone}").save(tmp_path / f"20{zone}.tif") for zone in (20, 35)
+    ]
     assert refusal(out, *paths) == "no_overlap"
 
 

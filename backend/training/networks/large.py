@@ -17,7 +17,7 @@ from .base import Network, conv, enlarged, top_down
 class Sam(Network):
     """SAM 2's image encoder with a small convolutional head: no prompts, and no mask decoder."""
 
-    crop, window, steps_a_minute = 224, (448, 32), 70
+    crop, window, steps_a_minute = 224, (448, 32), 75
 
     def __init__(self, folder: Path) -> None:
         super().__init__()

@@ -18,7 +18,7 @@ class PictureNetwork(Siamese):
     The backbone has no global pooling, so a pixel's result depends on its surroundings alone.
     """
 
-    crop, steps_a_minute = 128, 500
+    crop, steps_a_minute = 128, 700
     _WIDTH, _FEATURE_STRIDE = 32, 4
 
     def __init__(self, weights: Path | None = None) -> None:
@@ -58,7 +58,7 @@ class PictureNetwork(Siamese):
 class SpectralNetwork(Siamese):
     """For reflectance, where a pixel's spectrum says most and a gap may be two pixels wide."""
 
-    crop, steps_a_minute = 64, 500
+    crop, steps_a_minute = 64, 640
 
     def __init__(self, bands: int) -> None:
         super().__init__()
