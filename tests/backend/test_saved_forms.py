@@ -35,7 +35,7 @@ def top_of_atmosphere(raster):
 def rotated(raster):
     centre = raster.transform @ Affine.translation(50, 50)
     return raster.warped(
-        raster.crs, centre @ Affine.rotation(30) * Affine.translation(-70, -70), (140, 140)
+        raster.crs, centre @ Affine.rotation(30) @ Affine.translation(-70, -70), (140, 140)
     )
 
 

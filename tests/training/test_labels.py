@@ -110,7 +110,8 @@ def test_one_stem_in_several_folders_is_one_place(tiles, tmp_path):
     assert len(session.examples) == 16
     for labelled, unlabelled in zip(session.examples[::2], session.examples[1::2], strict=True):
         assert not unlabelled.is_labelled
-        np.testing.assert_equal(unlabelled.carried, labelled.label)
+        inside = np.s_[1:-1, 1:-1]  # aligning the dates can leave a rim with no data
+        np.testing.assert_equal(unlabelled.carried[inside], labelled.label[inside])
     assert not {e.origin for e in session.training} & {e.origin for e in session.validation}
 
 
