@@ -14,7 +14,6 @@ from .reader import Pixels
 
 ROLES = ("blue", "green", "red", "nir")
 _BUFFER_METRES = 70
-_NARROWEST_GAP = 7  # pixels from the middle of a gap in the cloud to its side
 
 # The usual reflectance of a scene's plants in each of ROLES, or None where it has none.
 Baseline = dict[str, float] | None
@@ -56,8 +55,8 @@ def screen(
             shade |= _wide(comparable & _shaded(looks[index], looks[other]))
         # A cloud has a faint fringe and thin gaps. A speck or a shadow has not.
         fringed = _grown(_wide(mask), radius) | _grown(shade, 2)
-        gaps = ~_grown(~_grown(fringed | ~pixels.present, _NARROWEST_GAP), _NARROWEST_GAP)
-        mask = (gaps & _grown(fringed, _NARROWEST_GAP)) | _grown(mask, 1)
+        gaps = ~_grown(~_grown(fringed | ~pixels.present, radius), radius)
+        mask = (gaps & _grown(fringed, radius)) | _grown(mask, 1)
         screened.append(replace(pixels, obscured=mask & pixels.present))
     return screened
 
