@@ -14,6 +14,7 @@ from .reader import Pixels
 
 ROLES = ("blue", "green", "red", "nir")
 _BUFFER_METRES = 70
+_HAZIEST_BLUE = 0.115  # plants any bluer are under cloud
 
 # The usual reflectance of a scene's plants in each of ROLES, or None where it has none.
 Baseline = dict[str, float] | None
@@ -72,7 +73,11 @@ def _smoothed(pixels: Pixels) -> dict[str, Array]:
 def _thick(look: _Look) -> Array:
     """Cloud and snow are white, where soil is red and haze over water has no NIR."""
     blue, _, red, nir = (look.bands[role] for role in ROLES)
-    return (blue - 0.5 * red > 0.06) & (blue > 0.92 * red) & (red > 0.075) & (nir > 0.7 * blue)
+    white = (blue - 0.5 * red > 0.06) & (blue > 0.92 * red) & (red > 0.075) & (nir > 0.7 * blue)
+    # Clear but humid air makes all the land of a top-of-atmosphere scene nearly as white.
+    if look.usual and look.usual["blue"] < _HAZIEST_BLUE:
+        return white & (blue > look.usual["blue"] + 0.02)
+    return white
 
 
 def _thin(look: _Look) -> Array | bool:

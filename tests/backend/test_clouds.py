@@ -53,6 +53,12 @@ def test_all_cloud(data, out):
     assert vegetation["obscured_hectares"] > 1450
 
 
+def test_humid_air_is_not_cloud(data, out):
+    """The product's own mask finds cloud over a thirtieth of this top-of-atmosphere scene."""
+    (vegetation,) = mapped(out, data / "products/planetscope")["layers"]
+    assert 0 < vegetation["obscured_hectares"] < vegetation["assessed_hectares"] / 2
+
+
 def test_cloud_that_scl_misses(data, out):
     summary = mapped(out, BEFORE, data / "test/romania/images/2018-08-15.tif")
     assert layer(summary, "clearing")["hectares"] < 1
