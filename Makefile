@@ -21,7 +21,7 @@ WITH_BACKEND := COPPICE_PYTHON="$(ENV)/mapping/bin/python"
 WITH_BACKENDS := $(WITH_BACKEND) COPPICE_TRAINING_PYTHON="$(ENV)/torch/bin/python"
 
 .PHONY: run test lint format types test-backend test-training test-plugin test-packaging \
-	test-system-qgis zip offline-pack pins models benchmark
+	test-system-qgis test-threads zip offline-pack pins models benchmark
 
 run: .env/qgis/.ready .env/mapping/.ready
 	$(WITH_BACKEND) $(IN_QGIS) python tools/run.py
@@ -55,6 +55,10 @@ test-packaging: .env/qgis/.ready .env/mapping/.ready
 
 test-system-qgis: .env/system-qgis/.ready .env/mapping/.ready .env/torch/.ready
 	$(WITH_BACKENDS) QT_QPA_PLATFORM=offscreen .env/system-qgis/bin/python -m pytest tests/plugin $(ARGS)
+
+test-threads: .env/qgis/.ready .env/mapping/.ready .env/torch/.ready
+	$(WITH_BACKENDS) QT_QPA_PLATFORM=offscreen $(IN_QGIS) gdb -q -batch -x tools/watch_threads.gdb \
+		--args python -m pytest tests/plugin $(ARGS)
 
 zip:
 	$(PYTHON) tools/plugin_zip.py "$(DIST)"

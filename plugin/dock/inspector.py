@@ -10,6 +10,7 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ...backend.errors import CancelledError
 from ...backend.jobs import InspectJob
+from ..runtime.environment import note_proxy
 from ..runtime.workers import WORKERS
 
 
@@ -24,6 +25,7 @@ class Inspector(QObject):
 
     def ask(self, jobs: Sequence[InspectJob]) -> None:
         self.stop()
+        note_proxy()
         self._stale = Event()
         Thread(target=self._run, args=(jobs, self._stale), daemon=True).start()
 

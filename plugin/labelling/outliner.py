@@ -26,6 +26,7 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ...backend.errors import CancelledError
 from ...backend.jobs import Image, OutlineJob
+from ..runtime.environment import note_proxy
 from ..runtime.workers import WORKERS
 from ..sources.grid import plan
 from ..sources.layers import LayerCopy
@@ -60,6 +61,7 @@ class Outliner(QObject):
         self._last: tuple[tuple[object, ...], Placed] | None = None
 
     def ask(self, click: Click) -> None:
+        note_proxy()
         self._clicks.put((click, self._feedback))
         if self._thread is None:
             self._thread = Thread(target=self._serve, daemon=True)
@@ -110,7 +112,7 @@ class Outliner(QObject):
         """A layer that only QGIS reads is copied once for each view."""
         if click.image.image is not None:
             return click.image.image, click.image.crs
-        key = (click.image.provider.dataSourceUri(), click.view)
+        key = (click.image.source, click.view)
         if self._last is None or self._last[0] != key:
             view, metres = click.view, QgsUnitTypes.DistanceUnit.DistanceMeters
             unit = QgsUnitTypes.fromUnitToUnitFactor(view.crs().mapUnits(), metres)

@@ -23,6 +23,7 @@ from qgis.PyQt.QtGui import QIcon
 
 from ...backend.errors import CancelledError
 from ..resources import ICON
+from ..runtime.environment import note_proxy
 from ..wording import tr
 from .discreet import by_id
 
@@ -63,6 +64,16 @@ class CoppiceAlgorithm(QgsProcessingAlgorithm):
     def preprocessParameters(self, parameters: Parameters) -> Parameters:
         """QGIS 3.22's batch dialog logs what this returns, as it is."""
         return {name: by_id(value) for name, value in parameters.items()}
+
+    def prepareAlgorithm(
+        self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> bool:
+        note_proxy()
+        self.copy_inputs(parameters, context)
+        return True
+
+    def copy_inputs(self, parameters: Parameters, context: QgsProcessingContext) -> None:
+        """On the main thread: copy what is needed of the layers, which may then be removed."""
 
     def processAlgorithm(
         self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback

@@ -63,9 +63,7 @@ class FeaturesAlgorithm(CoppiceAlgorithm):
             tr("An 8-bit raster that lies over the tile."),
         )
 
-    def prepareAlgorithm(
-        self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
-    ) -> bool:
+    def copy_inputs(self, parameters: Parameters, context: QgsProcessingContext) -> None:
         self._imagery = Imagery.read(self, parameters, context)
         if len(self._imagery) > 1:
             raise QgsProcessingException(tr("Feature maps are of one image. Choose only one."))
@@ -74,7 +72,6 @@ class FeaturesAlgorithm(CoppiceAlgorithm):
             crs = self._imagery.layers[0].crs
             point = self.parameterAsPoint(parameters, "CENTRE", context, crs)
             self._centre = QgsReferencedPointXY(point, crs)
-        return True
 
     def work(
         self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback

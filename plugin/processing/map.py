@@ -65,13 +65,9 @@ class MapAlgorithm(CoppiceAlgorithm):
                 QgsProcessingOutputNumber(f"{kind.upper()}_HECTARES", area.format(kind=name))
             )
 
-    def prepareAlgorithm(
-        self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
-    ) -> bool:
-        """On the main thread: copy what is needed of the layers, which may then be removed."""
+    def copy_inputs(self, parameters: Parameters, context: QgsProcessingContext) -> None:
         self._imagery = Imagery.read(self, parameters, context)
         self._area = self._read_area(parameters, context)
-        return True
 
     def work(
         self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback

@@ -67,9 +67,7 @@ class SuggestAlgorithm(CoppiceAlgorithm):
         self.addOutput(QgsProcessingOutputFile("PICTURE", tr("t-SNE picture")))
         self.addOutput(QgsProcessingOutputNumber("TILES", tr("Number of tiles")))
 
-    def prepareAlgorithm(
-        self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
-    ) -> bool:
+    def copy_inputs(self, parameters: Parameters, context: QgsProcessingContext) -> None:
         self._imagery = Imagery.read(self, parameters, context)
         self._bounds = None
         if is_set(parameters, "EXTENT"):
@@ -77,7 +75,6 @@ class SuggestAlgorithm(CoppiceAlgorithm):
                 self.parameterAsExtent(parameters, "EXTENT", context),
                 self.parameterAsExtentCrs(parameters, "EXTENT", context),
             )
-        return True
 
     def work(
         self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback

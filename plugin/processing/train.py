@@ -52,13 +52,10 @@ class TrainAlgorithm(CoppiceAlgorithm):
         self.addOutput(QgsProcessingOutputString("REASON", tr("Which model was kept, and why")))
         self.addOutput(QgsProcessingOutputBoolean("STOPPED", tr("Whether it was stopped early")))
 
-    def prepareAlgorithm(
-        self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
-    ) -> bool:
+    def copy_inputs(self, parameters: Parameters, context: QgsProcessingContext) -> None:
         self._labelled = Imagery.read(self, parameters, context)
         self._unlabelled = Imagery.read(self, parameters, context, UNLABELLED)
         self._labels = LabelSources.read(self, parameters, context, self._labelled)
-        return True
 
     def work(
         self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback

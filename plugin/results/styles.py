@@ -29,6 +29,7 @@ _NOT_ASSESSED = QColor(150, 150, 150, 170)
 
 
 def style_mask(layer: QgsRasterLayer, kind: str) -> None:
+    """This runs off the main thread too, so it leaves the layer's provider alone."""
     colour = QColor(COLOURS[kind])
     entry = QgsPalettedRasterRenderer.Class
     if kind == "vegetation":
@@ -38,11 +39,11 @@ def style_mask(layer: QgsRasterLayer, kind: str) -> None:
             entry(0, QColor(0, 0, 0, 0), tr("Open ground")),
             entry(255, _NOT_ASSESSED, tr("Not assessed")),
         ]
-        renderer = QgsPalettedRasterRenderer(layer.dataProvider(), 1, classes)
+        renderer = QgsPalettedRasterRenderer(None, 1, classes)
         renderer.setNodataColor(_NOT_ASSESSED)
     else:  # changes are drawn over each other, so their grey would hide the one below
         classes = [entry(1, colour, kind_names()[kind])]
-        renderer = QgsPalettedRasterRenderer(layer.dataProvider(), 1, classes)
+        renderer = QgsPalettedRasterRenderer(None, 1, classes)
     layer.setRenderer(renderer)
 
 

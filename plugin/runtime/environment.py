@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
+from threading import current_thread, main_thread
 from urllib.parse import quote, urlsplit
 
 from qgis.core import QgsApplication, QgsNetworkAccessManager, QgsSettings
@@ -21,6 +22,7 @@ _QGIS_VARIABLES = (
     *("PROJ_LIB", "PROJ_DATA", "GDAL_DATA", "GDAL_DRIVER_PATH", "GEOTIFF_CSV"),
     *("LD_LIBRARY_PATH", "LD_PRELOAD", "DYLD_", "QT_"),
 )
+_proxy: dict[str, str] = {}
 
 
 def home() -> Path:
@@ -57,6 +59,18 @@ def child_variables() -> dict[str, str]:
 
 def proxy_variables() -> dict[str, str]:
     """The proxy in QGIS's options, as pip, uv and GDAL read it."""
+    note_proxy()
+    return _proxy
+
+
+def note_proxy() -> None:
+    """Only the main thread may ask QGIS, so call this there before handing work to another."""
+    global _proxy
+    if current_thread() is main_thread():
+        _proxy = _read_proxy()
+
+
+def _read_proxy() -> dict[str, str]:
     network = QgsNetworkAccessManager.instance()
     proxy = network.fallbackProxy()
     if not proxy.hostName():

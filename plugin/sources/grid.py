@@ -51,7 +51,7 @@ def plan(
         except QgsCsException as error:
             raise _no_overlap(layer) from error
 
-    whole = layer.provider.extent()
+    whole = layer.extent
     boxes = [project(limit, limit.crs(), layer.crs) for limit in limits] or [whole]
     wanted = QgsRectangle(boxes[0])
     for box in boxes:
@@ -66,8 +66,8 @@ def plan(
     crs = layer.crs if _is_metric(layer.crs) else _utm_zone(degrees)
     box = project(wanted, layer.crs, crs)
     size, origin = card["resolution"][0], (0.0, 0.0)
-    if layer.provider.xSize() > 0:  # it has pixels of its own, and enlarging them adds nothing
-        pixels = layer.provider.xSize() * layer.provider.ySize() * wanted.area() / whole.area()
+    if layer.pixels:  # it has pixels of its own, and enlarging them adds nothing
+        pixels = layer.pixels * wanted.area() / whole.area()
         size = max(size, math.sqrt(box.area() / pixels))
         if crs == layer.crs:
             origin = (whole.xMinimum(), whole.yMinimum())

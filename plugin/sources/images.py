@@ -52,7 +52,7 @@ def layer_images(
     limits = (
         [area]
         if area is not None
-        else [QgsReferencedRectangle(layer.provider.extent(), layer.crs) for layer in others]
+        else [QgsReferencedRectangle(layer.extent, layer.crs) for layer in others]
     )
     grids = {
         index: plan(layer, limits, _card(report, model), context)

@@ -8,10 +8,15 @@ from dataclasses import dataclass
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
+    QgsMultiBandColorRenderer,
     QgsRasterDataProvider,
     QgsRasterLayer,
-    QgsRasterRenderer,
+    QgsRasterNuller,
+    QgsRasterPipe,
+    QgsRasterProjector,
+    QgsRectangle,
 )
+from qgis.PyQt import sip
 
 from ...backend.jobs import Image
 from ..credentials import redact
@@ -24,11 +29,6 @@ def wkt(crs: QgsCoordinateReferenceSystem) -> str:
 def file_stem(name: str) -> str:
     """A layer's name, as every file system takes it."""
     return re.sub(r"[^\w-]+", "_", name)[:60] + "_"  # with the last mark, never Windows' CON
-
-
-def is_picture(provider: QgsRasterDataProvider) -> bool:
-    """Whether it gives colours rather than bands, as WMS, WMTS and XYZ layers do."""
-    return provider.dataType(1) in (Qgis.DataType.ARGB32, Qgis.DataType.ARGB32_Premultiplied)
 
 
 def direct_image(layer: QgsRasterLayer) -> Image | None:
@@ -57,21 +57,64 @@ def direct_image(layer: QgsRasterLayer) -> Image | None:
 
 @dataclass(frozen=True)
 class LayerCopy:
+    """Safe to use on any thread, as it holds no provider of its own: see docs/architecture.md."""
+
     name: str
+    source: str
     image: Image | None
     crs: QgsCoordinateReferenceSystem
-    provider: QgsRasterDataProvider
-    palette: QgsRasterRenderer | None
+    extent: QgsRectangle
+    pixels: int  # 0 for a web layer, which has none of its own
+    is_picture: bool  # it gives colours rather than bands, as WMS, WMTS and XYZ layers do
+    bands: list[tuple[str, str]]  # each one's name and colour
+    pipe: QgsRasterPipe  # gives RGBA or the layer's own values, whatever its style
 
     @classmethod
     def of(cls, layer: QgsRasterLayer) -> LayerCopy:
         """Call on the main thread."""
-        renderer = layer.renderer()
-        paletted = renderer is not None and renderer.type() == "paletted"
+        provider = layer.dataProvider()
         return cls(
             name=redact(layer.name()),
+            source=layer.source(),
             image=direct_image(layer),
             crs=layer.crs(),
-            provider=layer.dataProvider().clone(),
-            palette=renderer.clone() if paletted else None,
+            extent=provider.extent(),
+            pixels=provider.xSize() * provider.ySize(),
+            is_picture=_is_picture(provider),
+            bands=[
+                (_band_name(provider, band), provider.colorInterpretationName(band))
+                for band in range(1, provider.bandCount() + 1)
+            ],
+            pipe=_pipe(layer),
         )
+
+
+def _is_picture(provider: QgsRasterDataProvider) -> bool:
+    return provider.dataType(1) in (Qgis.DataType.ARGB32, Qgis.DataType.ARGB32_Premultiplied)
+
+
+def _band_name(provider: QgsRasterDataProvider, band: int) -> str:
+    # "Band 4: B08 (Gray)"; QGIS 3.22 has no other way to the description.
+    named = re.fullmatch(r".*?: (.*?)(?: \(\w+\))?", provider.generateBandName(band))
+    return named[1] if named else ""
+
+
+def _pipe(layer: QgsRasterLayer) -> QgsRasterPipe:
+    provider, renderer = layer.dataProvider(), layer.renderer()
+    pipe, own = QgsRasterPipe(), provider.clone()
+    pipe.set(own)
+    sip.transferto(own, None)  # so that Python lets go of it here, and not on another thread
+    if renderer is not None and renderer.type() == "paletted":
+        pipe.set(renderer.clone())
+    elif provider.bandCount() == 3 and provider.dataType(1) == Qgis.DataType.Byte:
+        # As RGBA, so that nodata has somewhere to go and the values stay 8-bit.
+        colours = [provider.colorInterpretationName(band) for band in (1, 2, 3)]
+        order = [3, 2, 1] if colours == ["Blue", "Green", "Red"] else [1, 2, 3]
+        pipe.set(QgsMultiBandColorRenderer(None, *order))
+    elif not _is_picture(provider):
+        nuller = QgsRasterNuller()
+        for band in range(1, provider.bandCount() + 1):
+            nuller.setNoData(band, provider.userNoDataValues(band))
+        pipe.insert(1, nuller)
+    pipe.insert(pipe.size(), QgsRasterProjector())
+    return pipe
