@@ -42,7 +42,7 @@ def run_features(job: FeaturesJob, emit: Emit) -> dict[str, Any]:
         raise CoppiceError("view_off_image", name=scenes[0].name)
 
     context = tiling.context(tiles[0])
-    (pixels,) = Series(scenes, grid, model.card.bands, None, lambda _: None).read(context)
+    (pixels,) = Series(scenes, grid, model.card.bands).read(context)
     features = Engine(model).encode(pixels.as_input(model.card.bands)).features
     if features is None:
         raise CoppiceError("no_features", name=model.card.name)

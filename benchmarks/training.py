@@ -61,6 +61,7 @@ class Trials:
             teacher = thorough.train_teacher(session, thorough.TAUGHT).network
             scores["SAM 2.1 teacher"].append(pooled_iou(teacher, truth))
             lessons = thorough.teach(session, teacher)
+            fair = thorough.corrected(session, teacher, lessons)
             # The student, tau (None for no teacher), and whether labels carry over.
             variants: dict[str, tuple[str, float | None, bool]] = {
                 "The paper's recipe: SAM 2.1 student": ("sam2.1-tiny", 0.7, False),
@@ -71,12 +72,13 @@ class Trials:
             }
             for name, (student, tau, carry) in variants.items():
                 session.job = replace(session.job, student=student, carry_over=carry)
+                judges = fair if carry else lessons
                 pseudo = [
                     pseudo_labelled(s.example, s.chance if tau else None, tau or 1, carry, 0.75)
-                    for s in lessons
+                    for s in judges
                 ]
                 shutil.rmtree(session.checkpoints, ignore_errors=True)
-                trained = thorough.train_student(session, pseudo, lessons if tau else [])
+                trained = thorough.train_student(session, pseudo, judges if tau else [])
                 scores[name].append(pooled_iou(trained.network, truth))
                 print(seed, name, scores[name][-1], file=sys.stderr, flush=True)
         _table(scores)

@@ -34,8 +34,8 @@ class Series:
         scenes: Sequence[Scene],
         grid: Grid,
         wanted: Sequence[str],
-        detector: clouds.Detector | None,
-        on_progress: Callable[[float], None],
+        detector: clouds.Detector | None = None,
+        on_progress: Callable[[float], None] = lambda done: None,
     ) -> None:
         # A band that one date lacks is dropped from all, or its absence would look like change.
         shared = set.intersection(*(scene.roles for scene in scenes))

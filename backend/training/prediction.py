@@ -32,6 +32,9 @@ def confusion(chance: Array, labels: Array) -> Confusion:
     return Confusion.of(chance[known] > 0.5, labels[known] > 0.5)
 
 
+def pooled_confusion(network: Network, examples: Iterable[Example]) -> Confusion:
+    return sum((confusion(encode(network, e.image)[0], e.label) for e in examples), Confusion())
+
+
 def pooled_iou(network: Network, examples: Iterable[Example]) -> float:
-    each = (confusion(encode(network, e.image)[0], e.label) for e in examples)
-    return round(sum(each, Confusion()).iou, 3)
+    return round(pooled_confusion(network, examples).iou, 3)

@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-import numpy as np
-
-from ..arrays import Array
 from ..errors import CancelledError
 from ..evaluation.metrics import Confusion
 from ..events import Progress
@@ -16,8 +13,8 @@ from .examples.crops import Crops
 from .examples.example import Example
 from .loop import Scores
 from .networks.base import Network
-from .prediction import confusion, encode, pooled_iou
-from .pseudo_labels import needs_teaching, pseudo_labelled
+from .prediction import confusion, encode, pooled_confusion, pooled_iou
+from .pseudo_labels import Lesson, needs_teaching, pseudo_labelled, without_bias
 from .recipes import IndexDecoders, learn_labels
 from .session import VALIDATION, Session, Trained
 
@@ -32,14 +29,6 @@ _LEAST_AGREEMENT = 0.85
 _MOST_JUDGED = 24  # tiles
 
 
-@dataclass(frozen=True)
-class Lesson:
-    """An example that lacks labels, and the teacher's chance of vegetation in it."""
-
-    example: Example
-    chance: Array
-
-
 def train_thoroughly(session: Session) -> Trained:
     job = session.job
     has_student = job.pseudo_weight > 0
@@ -47,11 +36,12 @@ def train_thoroughly(session: Session) -> Trained:
     lessons = teach(session, teacher.network) if has_student else []
     if session.stopped or not has_student:
         return teacher
+    fair = corrected(session, teacher.network, lessons) if job.carry_over else lessons
     pseudo = [
         pseudo_labelled(s.example, s.chance, job.tau, job.carry_over, session.resolution)
-        for s in lessons
+        for s in fair
     ]
-    student = train_student(session, pseudo, lessons)
+    student = train_student(session, pseudo, fair)
     kept = _better(session, teacher, student, lessons)
     if kept.network is student.network and not session.stopped:
         _finish(session, student.network, pseudo)
@@ -88,16 +78,23 @@ def teach(session: Session, teacher: Network) -> list[Lesson]:
         fraction = TAUGHT + (_LABELLED - TAUGHT) * len(lessons) / len(wanted)
         if affordable < 0 or not session.say(Progress(fraction, Message("pseudo_labelling"))):
             break
-        lessons.append(Lesson(example, encode(teacher, example.image)[0].astype(np.float16)))
+        lessons.append(Lesson.of(example, encode(teacher, example.image)[0]))
         affordable -= example.label.size
     return lessons
+
+
+def corrected(session: Session, teacher: Network, lessons: Sequence[Lesson]) -> list[Lesson]:
+    usual = pooled_confusion(teacher, session.validation)
+    return without_bias(lessons, usual.false_positives / (usual.total - usual.positives))
 
 
 def train_student(
     session: Session, pseudo: Sequence[Example], lessons: Sequence[Lesson]
 ) -> Trained:
     network, credits = session.network(session.job.student)
-    agreeing, carried = _judges(session, lessons)
+    agreeing = _held_out(session, lessons)
+    carries = session.job.carry_over
+    carried = [replace(e, label=e.carried) for e in agreeing if carries and e.carried is not None]
 
     def validate() -> Scores:
         sets = {VALIDATION: session.validation, AGREEMENT: agreeing, CARRIED: carried}
@@ -122,17 +119,14 @@ def _finish(session: Session, network: Network, pseudo: Sequence[Example]) -> No
     session.run("student", network, gently, _LEARNT, _END)
 
 
-def _judges(session: Session, lessons: Sequence[Lesson]) -> tuple[list[Example], list[Example]]:
-    """The held-out places on unlabelled dates: as the teacher sees them, and as other dates do."""
-    agreeing, carried = [], []
-    for lesson in lessons:
-        said = pseudo_labelled(lesson.example, lesson.chance, 0.5, False, session.resolution)
-        held_out = session.split.for_validation(said)
-        if held_out.is_labelled and not lesson.example.is_labelled:
-            agreeing.append(held_out)
-            if held_out.carried is not None and session.job.carry_over:
-                carried.append(replace(held_out, label=held_out.carried))
-    return agreeing[:_MOST_JUDGED], carried[:_MOST_JUDGED]
+def _held_out(session: Session, lessons: Sequence[Lesson]) -> list[Example]:
+    """The held-out places on unlabelled dates, labelled as the teacher sees them."""
+    said = (
+        pseudo_labelled(s.example, s.chance, 0.5, False, session.resolution)
+        for s in lessons
+        if not s.example.is_labelled
+    )
+    return [e for e in map(session.split.for_validation, said) if e.is_labelled][:_MOST_JUDGED]
 
 
 def _better(
@@ -141,9 +135,8 @@ def _better(
     """The gain from self-training lies on the unlabelled dates, so those count as well."""
     theirs, its = dict(teacher.scores), student.scores
     if CARRIED in its:
-        agreeing, carried = _judges(session, lessons)
-        pairs = zip([e for e in agreeing if e.carried is not None], carried, strict=False)
-        each = (confusion(said.label, old.label) for said, old in pairs)
+        said = _held_out(session, lessons)
+        each = (confusion(e.label, e.carried) for e in said if e.carried is not None)
         theirs[CARRIED] = round(sum(each, Confusion()).iou, 3)
         lead = (its[VALIDATION] + its[CARRIED] - theirs[VALIDATION] - theirs[CARRIED]) / 2
         follows = True

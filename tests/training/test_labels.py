@@ -13,7 +13,7 @@ from coppice.backend.jobs import Image, Labels, TrainJob
 from coppice.backend.runner import run
 from coppice.backend.training.examples.example import Example
 from coppice.backend.training.job import prepare
-from coppice.backend.training.pseudo_labels import pseudo_labelled
+from coppice.backend.training.pseudo_labels import Lesson, pseudo_labelled, without_bias
 
 WOODS = [box(x, y, x + 6, y + 6) for x in (5, 40, 80) for y in (50, 85)]
 FIELDS = [box(x, y, x + 6, y + 6) for x in (5, 40, 80) for y in (2, 36)]
@@ -126,3 +126,26 @@ def test_pseudo_labels():
             pseudo_labelled(example, chance, 0.7, carry_over, 0.75).label[10, 10::20], expected
         )
     assert np.isnan(pseudo_labelled(example, chance, 0.85, False, 0.75).label[10, 70])
+
+
+def lesson(chances, labels, source=0):
+    chance, carried = (np.tile(np.repeat(v, 20), (20, 1)) for v in (chances, labels))
+    blank = np.full(chance.shape, np.nan)
+    return Lesson(
+        Example(np.ones((*chance.shape, 3)), blank, (0, 0), carried, None, source), chance
+    )
+
+
+def test_a_teachers_lean_is_taken_out_of_the_whole_date_and_no_other():
+    timid = lesson([0.01, 0.25, 0.9], [0, 1, 1])
+    alike, other_date = lesson([0.25], [np.nan]), lesson([0.25], [np.nan], source=1)
+    _, alike, other_date = without_bias([timid, alike, other_date], usual_alarms=0.05)
+    assert alike.chance[0, 0] > 0.5
+    assert other_date.chance[0, 0] == 0.25
+
+
+def test_wide_felling_is_not_taken_for_a_lean():
+    """Most of the forest is gone, and looks just like the ground that was always open."""
+    (felled,) = without_bias([lesson([0.03] * 4 + [0.97], [0, 1, 1, 1, 1])], usual_alarms=0.05)
+    label = pseudo_labelled(felled.example, felled.chance, 0.7, True, 0.75).label
+    np.testing.assert_equal(label[10, 10::20], [0, np.nan, np.nan, np.nan, 1])

@@ -45,7 +45,7 @@ def run_suggest(job: SuggestJob, emit: Emit) -> dict[str, Any]:
     model = bundled_for(scenes)
     check_fit(model.card, scenes)
     grid, engine = common_grid(scenes, model.card.resolution[0]), Engine(model)
-    series = Series(scenes, grid, model.card.bands, None, lambda _: None)
+    series = Series(scenes, grid, model.card.bands)
     # A small scene is cut finer, so that there is still a choice of tiles.
     fair_share = (grid.width * grid.height / (6 * job.count)) ** 0.5
     side = int(np.clip(fair_share, 16, model.card.window // 4))

@@ -55,7 +55,7 @@ def collect(
     roles, done = [*card.bands, "nir"] if with_nir else card.bands, 0
     for ground, tiles in groupby(chosen, lambda pair: pair[0]):
         scenes = [member.scene for member in ground.site]
-        series = Series(scenes, ground.grid, roles, None, lambda _: None)
+        series = Series(scenes, ground.grid, roles)
         for _, tile in tiles:
             on_progress(0.2 + 0.8 * (done := done + 1) / len(chosen))
             examples += _read(series, ground, tile, card.bands, with_nir)
@@ -103,7 +103,7 @@ def _read(
     origin = ground.origin[0] + tile.col_off, ground.origin[1] + tile.row_off
 
     examples = []
-    for pixels, own in zip(series.read(tile), labels, strict=True):
+    for member, pixels, own in zip(ground.site, series.read(tile), labels, strict=True):
         if not pixels.clear.any():
             continue
         label, carried = (
@@ -116,7 +116,8 @@ def _read(
             if with_nir and "nir" in pixels.bands
             else None
         )
+        borrows = own is None and known
         examples.append(
-            Example(image, label, origin, carried if own is None and known else None, nir)
+            Example(image, label, origin, carried if borrows else None, nir, member.source)
         )
     return examples

@@ -16,6 +16,7 @@ class Example:
     origin: tuple[int, int]  # column and row, on a plane that all examples share
     carried: Array | None = None  # other dates' labels of this ground
     nir: Array | None = None
+    source: int = 0  # which of the job's images it is from
 
     @property
     def is_labelled(self) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat, zip_longest
 from pathlib import Path, PurePath
 
 import shapely
@@ -24,6 +25,7 @@ _MOSTLY = 0.9
 class Member:
     sheet: Sheet
     labels: Labels | None
+    source: int  # which of the job's images it is from
 
     @property
     def scene(self) -> Scene:
@@ -40,13 +42,10 @@ def open_members(job: TrainJob, on_progress: Callable[[], None]) -> list[Member]
             "one_for_each", option="--labels", given=len(labels), count=len(job.images)
         )
     members: list[Member] = []
-    for image, given in [
-        *zip(job.images, labels, strict=True),
-        *((i, None) for i in job.unlabelled),
-    ]:
+    for source, (image, given) in enumerate(zip_longest(job.images + job.unlabelled, labels)):
         on_progress()
         sheets = open_image(image, job.resolution)
-        members += map(Member, sheets, _labels_of(sheets, given))
+        members += map(Member, sheets, _labels_of(sheets, given), repeat(source))
     return members
 
 
