@@ -14,6 +14,14 @@ DEVICES = (AUTO, "cpu", "cuda")
 CLOUD_TESTS = ("built-in", "omnicloudmask")
 METHODS = ("thorough", "quick")
 NETWORKS = ("sam2.1-tiny", "dinov2", "unet", "deeplabv3+", "small")
+CLEARING_NETWORKS = ("small", "siamese")
+# The ways of making up an "after" image, so that a clearing model shows woody extent.
+EXTENT_METHODS = (
+    *("cleared-trees", "cleared-border", "cleared"),
+    *("bare-trees", "bare-border", "bare"),
+    *("optimised", "zero-image", "zero-features"),
+)
+LEAST_ALPHA, MOST_ALPHA = 0.1, 10.0
 
 # A label layer's field and its values. Within COMPLETE, whatever is not vegetation is OTHER.
 LABEL_FIELD = "label"
@@ -57,6 +65,13 @@ class MapJob:
     area: str | None = None  # a polygon file
     min_area: float | None = None  # hectares; None takes the model's few pixels
     green_up_years: float = 3.0
+    years: str | None = None  # such as "2016-2021": map one clear scene of each, and no others
+    alpha: float = 1.0  # the weight of a missed change against a false alarm
+    # At most one of these three, which then sets alpha.
+    precision: float | None = None
+    recall: float | None = None
+    beta: float | None = None  # for the best F-beta
+    measured: tuple[float, ...] | None = None  # precision and recall at alpha 1, on your own ground
     clouds: str = CLOUD_TESTS[0]
     device: str = AUTO
     threads: int | None = None  # None takes one a core
@@ -101,6 +116,28 @@ class TrainJob:
 
 
 @dataclass(frozen=True)
+class TrainClearingJob:
+    """Train a model on the clearing that the nth labels mark between the nth images and `after`.
+
+    Polygons with no class field are all clearing. Ground with no label counts a tenth, as not
+    cleared. It stops, resumes and reports as a TrainJob does.
+    """
+
+    images: tuple[Image, ...]
+    after: tuple[Image, ...]
+    labels: tuple[Labels, ...]  # their `vegetation` values mean clearing
+    out: str
+    resolution: float | None = None
+    minutes: float = 5.0
+    network: str = CLEARING_NETWORKS[0]  # small fine-tunes a model; siamese is the paper's
+    start_from: str | None = None
+    extent: str = EXTENT_METHODS[0]  # how a new siamese network comes by its vegetation layer
+    seed: int = 0
+    device: str = AUTO
+    overwrite: bool = False
+
+
+@dataclass(frozen=True)
 class SuggestJob:
     """Write the tiles most worth labelling to the GeoPackage `out`, with a t-SNE picture beside it.
 
@@ -138,9 +175,9 @@ class FeaturesJob:
     resolution: float | None = None
 
 
-Job = Union[InspectJob, MapJob, TrainJob, SuggestJob, OutlineJob, FeaturesJob]
+Job = Union[InspectJob, MapJob, TrainJob, TrainClearingJob, SuggestJob, OutlineJob, FeaturesJob]
 _JOBS: dict[str, Any] = {job.__name__: job for job in get_args(Job)}
-_PARTS: dict[str, Any] = {"images": Image, "unlabelled": Image, "labels": Labels}
+_PARTS: dict[str, Any] = {"images": Image, "after": Image, "unlabelled": Image, "labels": Labels}
 
 # Sent to the worker, on a line of its own, to stop the job that it is running.
 CANCEL = "cancel"
