@@ -69,9 +69,10 @@ offline-pack: .env/tools/.ready
 pins: .env/tools/.ready
 	.env/tools/bin/python tools/pin.py $(ARGS)
 
-models: .env/torch/.ready
+models: .env/torch/.ready .env/mapping/.ready
 	$(IN_TRAINING) python -m coppice.backend.training.bundled \
 		--data "$(DATA)/train" --out resources/models --work .env/training
+	.env/mapping/bin/python benchmarks/accuracy.py "$(DATA)/test" --write-cards
 
 benchmark: .env/mapping/.ready
 	.env/mapping/bin/python benchmarks/accuracy.py "$(DATA)/test"

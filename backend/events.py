@@ -29,7 +29,7 @@ class Notice:
 class Curve:
     """A point on the training curves. `fraction` is of the whole job."""
 
-    stage: str  # "pretraining", "teacher" or "student"
+    stage: str  # "pretraining", "teacher", "student", "clearing" or "extent"
     fraction: float
     loss: float
     iou: float | None = None  # on held-out places, where it was measured at this point

@@ -7,6 +7,7 @@ from typing import Any
 
 from .errors import CoppiceError
 from .events import Emit, Progress
+from .imagery.choice import MOST_SCENES
 from .imagery.datasets import file_name
 from .imagery.scenes import gather
 from .imagery.sources import open_image
@@ -35,7 +36,7 @@ def run_inspect(job: InspectJob, emit: Emit) -> dict[str, Any]:
         if job.model != AUTO:
             result["model"] = asdict(named(job.model).card)
         if images:
-            model, reason = choose(job.model, gather(images))
+            model, reason = choose(job.model, gather(images, MOST_SCENES))
             result.update(model=asdict(model.card), reason=asdict(reason))
     except CoppiceError as error:
         result["problem"] = asdict(error.message)

@@ -26,6 +26,7 @@ LEAST_ALPHA, MOST_ALPHA = 0.1, 10.0
 # A label layer's field and its values. Within COMPLETE, whatever is not vegetation is OTHER.
 LABEL_FIELD = "label"
 VEGETATION, OTHER, COMPLETE = "vegetation", "other", "complete"
+UNCHECKED = "unchecked"  # among labels of clearing: a patch that was mapped, but not looked at
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,8 @@ import rasterio
 
 from .errors import CoppiceError
 from .events import Emit, Notice, Progress
-from .imagery.area import read_area
+from .imagery.area import Area, read_area
+from .imagery.choice import MOST_SCENES, Candidate, choose_yearly, within_years
 from .imagery.clouds import Detector
 from .imagery.datasets import cache_whole_rows
 from .imagery.grid import Grid, common_grid
@@ -24,16 +25,25 @@ from .imagery.sources import open_image
 from .imagery.windows import overlap
 from .inference.engine import Engine
 from .inference.executor import in_order
-from .inference.layers import plan_layers
+from .inference.forests import usual_forests
+from .inference.layers import Calendar, plan_layers
 from .inference.predictor import Predictor
 from .inference.store import Store
 from .jobs import CLOUD_TESTS, MapJob
 from .messages import Message
+from .models.alpha import choose_alpha
 from .models.card import Card
 from .models.catalogue import choose
 from .survey.destination import staged
 from .survey.outputs import Survey
-from .survey.summary import notices_of, write_summary
+from .survey.summary import (
+    describe_choice,
+    describe_job,
+    notices_of,
+    notices_of_choice,
+    write_summary,
+)
+from .survey.timeline import write_timeline
 
 # Grid pixels in the area's bounding box, times dates: 400 whole Sentinel-2 tiles.
 MOST_PIXELS = 50e9
@@ -44,27 +54,32 @@ def run_map(job: MapJob, emit: Emit) -> dict[str, Any]:
     def stage(message_id: str, start: float, end: float) -> Callable[[float], None]:
         return lambda done: emit(Progress(start + done * (end - start), Message(message_id)))
 
-    images = []
-    for number, image in enumerate(job.images):
-        stage("opening", 0, 0.01)(number / len(job.images))
-        images.append(open_image(image, job.resolution))
-    scenes = gather(images)
+    scenes, candidates = open_scenes(
+        job, stage("opening", 0, 0.005), stage("choosing", 0.005, 0.01)
+    )
     model, reason = choose(job.model, scenes)
     card = model.card
-    grid = common_grid(scenes, card.resolution[0])
-    area = read_area(job.area, grid, scenes[0].sheets[0].frame.crs)
+    alpha, on_alpha = choose_alpha(job, card)
+    grid, area = ground(job, scenes, card)
     if (size := area.window.width * area.window.height * len(scenes)) > MOST_PIXELS:
         raise CoppiceError("too_large", size=round(size / 1e9), limit=round(MOST_PIXELS / 1e9))
     engine, detector = Engine(model, job.device), _cloud_detector(job)
-    layers = plan_layers(scenes, card, job.green_up_years)
+    calendar = Calendar.of(scenes, card, job.green_up_years)
+    layers, is_series = plan_layers(calendar), len(scenes) > 2
     threads = job.threads or min(os.cpu_count() or 1, _MOST_THREADS)
 
     with staged(Path(job.out), job.overwrite, emit) as folder, _cache(scenes, card, grid):
         series = Series(scenes, grid, card.bands, detector, stage("aligning", 0.01, 0.03))
-        notices = [reason, *notices_of(series, card)]
+        notices = [
+            reason,
+            *on_alpha,
+            *notices_of_choice(candidates, job),
+            *notices_of(series, card),
+        ]
         for notice in notices:
             emit(Notice(notice))
-        predictor = Predictor(series, engine, card, layers, stage("aligning", 0.03, 0.04))
+        forests = usual_forests(series, engine, card.bands, stage("aligning", 0.03, 0.04))
+        predictor = Predictor(series, engine, card, calendar, layers, forests, alpha)
 
         store = Store(folder / "tiles", predictor.tiling, predictor)
         tiles = list(filter(area.touches, predictor.tiling.tiles(area.window)))
@@ -73,17 +88,51 @@ def run_map(job: MapJob, emit: Emit) -> dict[str, Any]:
                 stage("mapping", 0.04, 0.7)(number / len(tiles))
 
         blocks = [overlap(tile, area.window) for tile in tiles]
-        survey = Survey(folder, grid, area, blocks, _min_pixels(job, card, grid), threads)
+        least = _min_pixels(job, card, grid)
+        survey = Survey(folder, grid, area, blocks, least, threads, calendar.labels)
         entries = []
         for index, layer in enumerate(layers):
             start, end = (0.7 + 0.3 * done / len(layers) for done in (index, index + 1))
             on_progress = stage("writing", start, end)
-            entries.append(survey.write(layer, partial(store.read, index), on_progress))
+            since = partial(store.read, len(layers) + index) if is_series else None
+            entries.append(survey.write(layer, partial(store.read, index), since, on_progress))
+        timeline = write_timeline(survey, entries, calendar, on_progress) if is_series else None
         if not any(entry["assessed_hectares"] for entry in entries):
             notices.append(Message("nothing_assessed"))
             emit(Notice(notices[-1]))
         on_progress(1)  # the last chance to cancel
-        return write_summary(survey, entries, series, card, engine.name, notices)
+        more = {
+            "engine": engine.name,
+            "alpha": alpha,
+            "series": timeline,
+            "choice": describe_choice(candidates) or None,
+            "job": describe_job(job),
+        }
+        return write_summary(survey, entries, series, card, notices, more)
+
+
+def open_scenes(
+    job: MapJob, on_opening: Callable[[float], None], on_choosing: Callable[[float], None]
+) -> tuple[list[Scene], list[Candidate]]:
+    """The dates to map, and all that they were chosen from, if the job asks for one a year."""
+    images = []
+    for number, image in enumerate(job.images):
+        on_opening(number / len(job.images))
+        images.append(open_image(image, job.resolution))
+    if job.years is None:
+        return gather(images), []
+    scenes = within_years(gather(images, MOST_SCENES), job.years)
+    candidates = choose_yearly(
+        scenes, *ground(job, scenes, choose(job.model, scenes)[0].card), on_choosing
+    )
+    if chosen := [candidate.scene for candidate in candidates if candidate.chosen]:
+        return chosen, candidates
+    raise CoppiceError("no_clear_scenes", years=job.years)
+
+
+def ground(job: MapJob, scenes: Sequence[Scene], card: Card) -> tuple[Grid, Area]:
+    grid = common_grid(scenes, card.resolution[0])
+    return grid, read_area(job.area, grid, scenes[0].sheets[0].frame.crs)
 
 
 def _cloud_detector(job: MapJob) -> Detector | None:

@@ -12,6 +12,7 @@ from typing import Any
 TEMPLATES = {
     # Progress
     "opening": "Opening the images",
+    "choosing": "Choosing a clear scene for each year",
     "aligning": "Lining up the dates",
     "mapping": "Mapping",
     "writing": "Writing layers and patches",
@@ -22,8 +23,23 @@ TEMPLATES = {
     "training_teacher": "Learning from your labels",
     "pseudo_labelling": "Labelling the other dates",
     "training_student": "Teaching the fast model",
+    "training_clearing": "Learning from your clearings",
+    "training_extent": "Learning where the trees are",
     "saving_model": "Checking and saving the model",
+    # Layers
+    "clearing": "Clearing",
+    "regrowth": "Regrowth",
+    "green_up": "Green-up, trees unconfirmed",
     # Notices
+    "chose_dates": "Of {count} scenes, these are the clearest at a like season: {dates}.",
+    "years_left_out": "No scene of {years} is clear and in season, so any change then is counted "
+    "in the next year that has one.",
+    "chose_alpha": "Alpha is {alpha}. Expect a precision of about {precision} and a recall of "
+    "about {recall}, on ground like that on which they were measured.",
+    "aim_too_high": "No alpha reaches that score. The nearest is {alpha}, with a precision of "
+    "about {precision} and a recall of about {recall}.",
+    "kept_clearing": "On places that were held out, the clearing matches your labels with an F1 "
+    "of {f1}. Before training it was {before}.",
     "nothing_assessed": "No ground could be assessed: it is all cloud, shadow, snow or missing "
     "data.",
     "resuming": "An interrupted run was found, and is being continued.",
@@ -63,6 +79,10 @@ TEMPLATES = {
     "several_rasters": "{name} holds several rasters. Choose one of them: {rasters}",
     "product_incomplete": "The product {name} lacks its image files. Download it again in full.",
     "bad_date": '"{value}" is not a date. Write it as YYYY-MM-DD, or give the year alone.',
+    "bad_years": '"{value}" is not a range of years. Write it as 2016-2021.',
+    "years_need_dates": "{name} has no date, so it cannot be chosen by year. Give it one "
+    "(--dates), or leave it out.",
+    "no_clear_scenes": "No scene of {years} is clear over the area. Choose other years.",
     # Bands
     "too_few_bands": "{name} has {count} band(s), and mapping needs colour. If each band is a "
     "file of its own, choose their folder.",
@@ -110,6 +130,10 @@ TEMPLATES = {
     "panel, or with pip as the extra named train.",
     "no_cloud_weights": "OmniCloudMask's weights could not be downloaded. Go online once, or use "
     "the built-in cloud test. ({detail})",
+    "one_aim": "Ask for only one of alpha, precision, recall and F-beta.",
+    "no_trade_off": "The {model} model has no scores of its clearing. Set alpha yourself, or give "
+    "the precision and recall that you measured (--measured).",
+    "bad_measured": "The measured scores are a precision and a recall, each between 0 and 1.",
     "no_features": "The model {name} does not give out its feature maps. Choose another.",
     # Training
     "no_labels": "{name} holds no labels yet. Draw some vegetation, and some ground that is not.",
@@ -121,6 +145,10 @@ TEMPLATES = {
     "255, give that as the vegetation value (--vegetation).",
     "too_few_labels": "There are too few labels: {vegetation} pixels of vegetation and {other} of "
     "other ground. Label each in at least three separate places.",
+    "too_little_clearing": "There is too little clearing to learn from. Mark it in at least three "
+    "separate places that are clear on both dates.",
+    "pairs_do_not_match": "{name} has no image of the same ground on the other date. Give one "
+    "before and one after for each place.",
     "labels_do_not_pair": "No file in {name} has the name of an image, such as {example}. Give "
     "each label its image's name.",
     "no_such_field": "{name} has no field {field}. Choose one of: {fields}.",

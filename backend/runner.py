@@ -22,6 +22,7 @@ _RUNNERS: dict[type, tuple[str, str]] = {
     jobs.MapJob: (".mapping", "run_map"),
     jobs.FeaturesJob: (".feature_maps", "run_features"),
     jobs.TrainJob: (".training.job", "run_train"),
+    jobs.TrainClearingJob: (".training.clearing.job", "run_train_clearing"),
     jobs.SuggestJob: (".training.assistants.suggest", "run_suggest"),
     jobs.OutlineJob: (".training.assistants.outline", "run_outline"),
 }

@@ -1,163 +1,29 @@
-"""Score the bundled models under default settings: `python benchmarks/accuracy.py TEST_FOLDER`.
+"""Score the bundled models under default settings, beside an index threshold.
 
-Labelled ground that Coppice leaves unassessed counts as "no", so masking never helps a score.
+`python benchmarks/accuracy.py TEST_FOLDER [--only TEXT] [--write-cards]`
 """
 
 from __future__ import annotations
 
 import argparse
-import csv
-import gzip
-import json
 import tempfile
 import warnings
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-import cv2
-import numpy as np
 import rasterio
 import rasterio.features
 import rasterio.warp
-from affine import Affine
+from bench import Bench
+from index_baseline import IndexBench
 
-from coppice.backend.arrays import UNKNOWN, Array
-from coppice.backend.evaluation.metrics import Confusion
-from coppice.backend.events import Done
-from coppice.backend.jobs import AUTO, Image, MapJob
-from coppice.backend.runner import run
+from coppice.backend.models.catalogue import named
+from coppice.backend.models.file import Model
 
-Layers = dict[str, dict[str, Any]]
-_BANDS = ("blue", "green", "red", "nir", "swir1", "swir2")
-
-
-class Bench:
-    def __init__(self, data: Path, scratch: Path, model: str = AUTO) -> None:
-        self.data, self.scratch, self.model = data, scratch, model
-
-    def map(self, *images: Path | Image, resolution: float | None = None) -> Layers:
-        """The first layer of each kind."""
-        given = tuple(i if isinstance(i, Image) else Image(str(i)) for i in images)
-        job = MapJob(given, str(self.scratch / "out"), self.model, resolution, overwrite=True)
-        outcome = run(job, lambda event: None)
-        if not isinstance(outcome, Done):
-            raise SystemExit(f"{given[0].source}: {outcome}")
-        return {layer["kind"]: layer for layer in reversed(outcome.result["layers"])}
-
-    def score(self, layer: dict[str, Any], labels: Array, like: Path | None = None) -> Confusion:
-        with rasterio.open(self.scratch / "out" / layer["path"]) as result:
-            mask = cv2.resize(
-                result.read(1), labels.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT
-            )
-            if like:
-                with rasterio.open(like) as grid:
-                    rasterio.warp.reproject(
-                        rasterio.band(result, 1),
-                        mask,
-                        dst_transform=grid.transform,
-                        dst_crs=grid.crs,
-                    )
-        known = labels != UNKNOWN
-        return Confusion.of(mask[known] == 1, labels[known] == 1)
-
-    def vegetation(self, pairs: Iterable[tuple[Path, Path]], resolution: float | None) -> float:
-        layers = ((self.map(image, resolution=resolution), _read(label)) for image, label in pairs)
-        return sum((self.score(m["vegetation"], labels) for m, labels in layers), Confusion()).iou
-
-    def folder(self, name: str, resolution: float, without: Container[str] = ()) -> float:
-        images = sorted(p for p in (self.data / name / "images").iterdir() if p.stem not in without)
-        pairs = [(image, self.data / name / "labels" / f"{image.stem}.png") for image in images]
-        return self.vegetation(pairs, resolution)
-
-    def scene(self, image: str, label: str, resolution: float | None = None) -> float:
-        return self.vegetation([(self.data / image, self.data / label)], resolution)
-
-    def para(self) -> float:
-        image = self.data / "para/sentinel2.tif"
-        features = json.loads((self.data / "para/polygons.geojson").read_text())["features"]
-        shapes = [(f["geometry"], int(f["properties"]["class"] == "forest")) for f in features]
-        with rasterio.open(image) as scene:
-            labels = rasterio.features.rasterize(
-                shapes, scene.shape, UNKNOWN, transform=scene.transform, dtype="uint8"
-            )
-        return self.score(self.map(image)["vegetation"], labels, image).iou
-
-    def romania(self, date: str) -> Path:
-        return self.data / f"romania/images/{date}.tif"
-
-    def romanian_gaps(self, kind: str) -> float:
-        standing, felled = str(self.romania("2018-07-01")), str(self.romania("2019-07-01"))
-        images = Image(standing), Image(felled)
-        if kind == "regrowth":
-            images = Image(felled, date="2018-07-01"), Image(standing, date="2024-07-01")
-        labels = _read(self.data / "romania/clearing_2018-07-01_2019-07-01.tif")
-        return self.score(self.map(*images)[kind], labels).f1
-
-    def romanian_hectares(self, kind: str, *dates: str) -> float:
-        return float(self.map(*map(self.romania, dates))[kind]["hectares"])
-
-    def rondonia(self) -> float:
-        """Each point as a 12 px square, in its first and last quarters."""
-        with gzip.open(self.data / "rondonia_2022.csv.gz", "rt") as file:
-            rows = list(csv.DictReader(file))
-        order = np.random.default_rng(0).permutation(len(rows) // 4)[: 76 * 79]
-
-        def paint(date: str, columns: Iterable[str]) -> Array:
-            points = np.array([[float(r[c]) for c in columns] for r in rows if r["date"] == date])
-            return points[order].T.reshape(-1, 76, 79).repeat(12, 1).repeat(12, 2)
-
-        first, *_, last = sorted({row["date"] for row in rows})
-        place = {"crs": "EPSG:32720", "transform": Affine(30, 0, 4e5, 0, -30, 89e5)}
-        images = [self.write(d, paint(d, _BANDS).clip(1), _BANDS, place) for d in (first, last)]
-        return self.score(self.map(*images)["clearing"], paint(first, ["clearing"])[0]).f1
-
-    def riverside(self) -> float:
-        """The share of the felled block's earlier trees that is mapped as cleared."""
-        layers = self.map(*(self.data / f"riverside/riverside_{year}.tif" for year in (2016, 2020)))
-        trees, cleared = (
-            _read(self.scratch / "out" / layers[kind]["path"])[:100, 30:165] == 1
-            for kind in ("vegetation", "clearing")
-        )
-        return float(cleared.sum() / trees.sum())
-
-    def false_change(
-        self, pairs: Iterable[Iterable[Path]], resolution: float | None = None
-    ) -> float:
-        changed = whole = 0.0
-        for pair in pairs:
-            layers = self.map(*pair, resolution=resolution)
-            cover = layers.pop("vegetation")
-            whole += cover["assessed_hectares"] + cover["not_assessed_hectares"]
-            changed += sum(layer["hectares"] for layer in layers.values())
-        return 100 * changed / whole
-
-    def shifted(self) -> float:
-        with rasterio.open(self.romania("2019-07-06")) as scene:
-            place = {"crs": scene.crs, "transform": scene.transform @ Affine.translation(2, 0)}
-            moved = self.write("2019-07-06", scene.read(), scene.descriptions, place)
-        return self.false_change([(self.romania("2019-07-01"), moved)])
-
-    def zijinshan_change(self, *years: int) -> float:
-        files = (sorted((self.data / f"zijinshan/{year}/images").iterdir()) for year in years)
-        return self.false_change(zip(*files, strict=True), 0.75)
-
-    def oak_savanna(self) -> float:
-        files = (
-            sorted(self.data.glob(f"oak_savanna/*_{season}.tif")) for season in ("green", "dry")
-        )
-        return self.false_change(zip(*files, strict=True))
-
-    def write(self, name: str, values: Array, bands: Iterable[str], place: dict[str, Any]) -> Path:
-        path = self.scratch / f"{name}.tif"
-        count, height, width = values.shape
-        with rasterio.open(
-            path, "w", "GTiff", width, height, count, dtype="uint16", **place
-        ) as file:
-            file.write(values)
-            file.descriptions = tuple(bands)
-        return path
+_MODELS = Path(__file__).resolve().parents[1] / "resources/models"
+_ON_A_CARD = "test set "
 
 
 def cases(bench: Bench) -> Iterator[tuple[str, str, Callable[[], float]]]:
@@ -180,6 +46,13 @@ def cases(bench: Bench) -> Iterator[tuple[str, str, Callable[[], float]]]:
         "rondonia_2022: clearing F1": bench.rondonia,
         "romania 2018 to 2019: clearing F1": partial(bench.romanian_gaps, "clearing"),
         "romania reversed, six years apart: regrowth F1": partial(bench.romanian_gaps, "regrowth"),
+        "romania 2019 to 2020: weeds reported as regrowth, ha": partial(
+            bench.romanian_hectares, "regrowth", "2019-07-01", "2020-07-05"
+        ),
+        "romania, felled from edge to edge: share found": partial(bench.whole_scene, felled=True),
+        "a field, harvested from edge to edge: share taken for clearing": partial(
+            bench.whole_scene, felled=False
+        ),
         "romania under missed cloud: false clearing, ha": partial(
             bench.romanian_hectares, "clearing", "2018-07-01", "2018-08-15"
         ),
@@ -189,21 +62,29 @@ def cases(bench: Bench) -> Iterator[tuple[str, str, Callable[[], float]]]:
     yield from (("satellite", name, measure) for name, measure in satellite.items())
 
 
-def _read(path: Path) -> Array:
-    with rasterio.open(path) as dataset:
-        return np.asarray(dataset.read(1))
+def write_card(name: str, scores: dict[str, float]) -> None:
+    model = named(name)
+    kept = {key: v for key, v in model.card.scores.items() if not key.startswith(_ON_A_CARD)}
+    tested = {_ON_A_CARD + case: round(score, 3) for case, score in scores.items()}
+    Model(replace(model.card, scores=tested | kept), model.graph).save(_MODELS / f"{name}.onnx")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", default="", help="the cases whose model or name holds this")
+    parser.add_argument("--write-cards", action="store_true", help="save the scores in the models")
     options = parser.parse_args()
     warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
+    scores: dict[str, dict[str, float]] = {}
     with tempfile.TemporaryDirectory() as scratch:
-        for model, name, measure in cases(Bench(options.data, Path(scratch))):
+        ours, index = (cases(kind(options.data, Path(scratch))) for kind in (Bench, IndexBench))
+        for (model, name, measure), (_, _, baseline) in zip(ours, index, strict=True):
             if options.only in model + name:
-                print(f"| {model} | {name} | {measure():.3f} |", flush=True)
+                score = scores.setdefault(model, {})[name] = measure()
+                print(f"| {model} | {name} | {baseline():.3f} | {score:.3f} |", flush=True)
+    for model in scores if options.write_cards else ():
+        write_card(model, scores[model])
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from accuracy import Bench
+from bench import Bench
 
 from coppice.backend.imagery.datasets import reading
 from coppice.backend.jobs import Image, Labels, TrainJob
@@ -148,7 +148,7 @@ class Trials:
 
     def _session(
         self, labelled: list[Path], unlabelled: list[Path], seed: int, pretrain: bool = False
-    ) -> Session:
+    ) -> Session[TrainJob]:
         job = TrainJob(
             tuple(Image(str(folder / "images")) for folder in labelled),
             tuple(Labels(str(folder / "labels")) for folder in labelled),

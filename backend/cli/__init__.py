@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from ..errors import CoppiceError
-from . import evaluate, inspect, map, train
+from . import evaluate, inspect, map, train, train_clearing
 
 _REFUSED, _INTERRUPTED = 2, 130
 
@@ -23,8 +23,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that unfinished work is removed
     parser = _Parser(prog="coppice", description="Vegetation, clearing and regrowth from imagery.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (map, inspect, train, evaluate):
-        name = module.__name__.rpartition(".")[2]
+    for module in (map, inspect, train, train_clearing, evaluate):
+        name = module.__name__.rpartition(".")[2].replace("_", "-")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         command.set_defaults(run=module.run)
         module.declare(command)

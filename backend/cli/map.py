@@ -14,6 +14,18 @@ def declare(parser: ArgumentParser) -> None:
     add("--min-area", type=float, metavar="HA", help="smallest patch (default: a few pixels)")
     green_up = f"satellite gains sooner than this are green-up (default: {MapJob.green_up_years:g})"
     add("--green-up-years", type=float, metavar="YEARS", help=green_up)
+    add("--years", metavar="FIRST-LAST", help="map only the clearest like scene of each year")
+    add("--alpha", type=float, help="from 0.1, for fewer false alarms, to 10, to miss less")
+    add("--precision", type=float, help="in place of --alpha: the share of alarms that are real")
+    add("--recall", type=float, help="in place of --alpha: the share of clearing that is found")
+    add("--beta", type=float, help="in place of --alpha: aim for the best F-beta")
+    add(
+        "--measured",
+        type=float,
+        nargs=2,
+        metavar=("PRECISION", "RECALL"),
+        help="yours at alpha 1, for those three to go by",
+    )
     add("--clouds", choices=CLOUD_TESTS)
     add("--device", choices=DEVICES)
     add("--threads", type=int)
@@ -27,4 +39,7 @@ def run(options: Namespace) -> None:
         if layer["not_assessed_hectares"]:
             line += f"   ({layer['not_assessed_hectares']:.2f} ha not assessed)"
         print(line)
+    for year in summary["series"]["years"] if summary["series"] else []:
+        totals = (f"{kind} {hectares:.2f} ha" for kind, hectares in year.items() if kind != "year")
+        print(f"{year['year']}: {', '.join(totals)}")
     print(f"Results are in {options.out}")

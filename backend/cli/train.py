@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..jobs import DEVICES, METHODS, NETWORKS, Labels, TrainJob
+from ..jobs import DEVICES, METHODS, NETWORKS, Job, Labels, TrainJob
 from ..messages import Message
 from .common import declare_imagery, images_of, run_job
 
@@ -12,15 +12,12 @@ def declare(parser: ArgumentParser) -> None:
     add("--images", nargs="+", required=True, metavar="PATH", help="rasters, products or folders")
     add("--labels", nargs="+", required=True, metavar="PATH", help="the nth is for the nth image")
     add("--unlabelled", nargs="+", default=[], metavar="PATH", help="other dates")
-    add("--out", required=True, metavar="MODEL.onnx")
     add("--field", help="the field that holds each shape's class")
     add("--vegetation", metavar="VALUES", help="those that mean vegetation, separated by commas")
     declare_imagery(parser)
     add("--method", choices=METHODS, help=f"default: {TrainJob.method}")
-    add("--minutes", type=float, help=f"for thorough training (default: {TrainJob.minutes:g})")
     add("--teacher", choices=NETWORKS, help=f"default: {TrainJob.teacher}")
     add("--student", choices=NETWORKS, help=f"default: {TrainJob.student}")
-    add("--start-from", metavar="MODEL.onnx", help="what the small network begins as")
     add("--weights", metavar="DIR", help="pretrained weights, in place of a download")
     add("--tau", type=float, help=f"least confidence of a pseudo-label (default: {TrainJob.tau:g})")
     add(
@@ -37,16 +34,32 @@ def declare(parser: ArgumentParser) -> None:
         help="keep labels to their own date",
     )
     add("--pretrain", action="store_true", help="first learn NDVI and RVI, which needs NIR")
+    declare_training(parser, TrainJob.minutes)
+
+
+def run(options: Namespace) -> None:
+    train(TrainJob, options, "unlabelled")
+
+
+def declare_training(parser: ArgumentParser, minutes: float) -> None:
+    add = parser.add_argument
+    add("--out", required=True, metavar="MODEL.onnx")
+    add("--minutes", type=float, help=f"the time to train for (default: {minutes:g})")
+    add(
+        "--start-from", metavar="MODEL.onnx", help="a model to fine-tune, in place of a bundled one"
+    )
     add("--seed", type=int)
     add("--device", choices=DEVICES)
     add("--overwrite", action="store_true", help="replace MODEL.onnx")
 
 
-def run(options: Namespace) -> None:
-    images, count = images_of(options.images + options.unlabelled, options), len(options.images)
+def train(kind: type[Job], options: Namespace, others: str) -> None:
+    """`others` is the job's name for the images that follow those with the labels."""
+    images = images_of(options.images + getattr(options, others), options)
+    count = len(options.images)
     labels = tuple(Labels(source, options.field, options.vegetation) for source in options.labels)
     result = run_job(
-        TrainJob, options, images=images[:count], unlabelled=images[count:], labels=labels
+        kind, options, images=images[:count], labels=labels, **{others: images[count:]}
     )
     print(Message(**result["reason"]))
     print(f"The model is {result['path']}")

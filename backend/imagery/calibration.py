@@ -63,10 +63,12 @@ def of_reflectance(bands: Mapping[str, Array], scale: float, offset: float) -> C
 
 def _has_impossibly_dark_plants(bands: Mapping[str, Array]) -> bool:
     """As ten-thousandths. No lit leaf is as dark as 0.02 in green, so these count to 4,095."""
-    if not {"green", "nir"} <= set(bands):
+    if not {"green", "red", "nir"} <= set(bands):
         return False
-    green, nir = np.median(bands["green"]), np.median(bands["nir"])
-    return bool(green < 210 and nir > 7 * green)
+    green, red, nir = (np.median(bands[role]) for role in ("green", "red", "nir"))
+    return bool(
+        green < 210 and nir > 7 * green and red < 1.3 * green
+    )  # bare woods in shade are red
 
 
 def _is_desert(bands: Mapping[str, Array], scale: float) -> bool:

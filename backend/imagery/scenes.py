@@ -50,7 +50,7 @@ class Scene:
         return roles, 1.0 if self.sheets[0].units == PICTURE else 0.15
 
 
-def gather(images: Sequence[Sequence[Sheet]]) -> list[Scene]:
+def gather(images: Sequence[Sequence[Sheet]], most: int = MOST_DATES) -> list[Scene]:
     """`images` holds the sheets of each file or folder that the user gave."""
     sheets = [sheet for image in images for sheet in image]
     origins = np.array([index for index, image in enumerate(images) for _ in image])
@@ -73,8 +73,8 @@ def gather(images: Sequence[Sequence[Sheet]]) -> list[Scene]:
                 break
         else:
             groups.append([index])
-            if len(groups) > MOST_DATES:
-                raise CoppiceError("too_many_dates", limit=MOST_DATES)
+            if len(groups) > most:
+                raise CoppiceError("too_many_dates", limit=most)
 
     for group in groups:
         dates = {sheets[index].date for index in group}

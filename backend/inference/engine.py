@@ -48,20 +48,25 @@ class Engine:
         vegetation, *features = self._encode.run(None, {"image": image[None]})
         return Encoding(vegetation[0, 0], *features)
 
-    def compare(self, before: Encoding, after: Encoding, forest: Array) -> Array:
+    def compare(self, before: Encoding, after: Encoding, forest: Array, alpha: float = 1) -> Array:
         """The chance that cover is lost. `forest` is its usual colour [before, after]."""
         if self._compare is None:
-            return np.asarray(np.minimum(before.vegetation, 1 - after.vegetation))
+            return _reweighed(np.minimum(before.vegetation, 1 - after.vegetation), alpha)
         inputs = {
             "before": before.features,
             "after": after.features,
             "before_forest": forest[:1],
             "after_forest": forest[1:],
-            "alpha": np.ones(1, np.float32),
+            "alpha": np.full(1, alpha, np.float32),
         }
         wanted = {name: inputs[name] for name in self._wanted}
         change: Array = self._compare.run(None, wanted)[0][0, 0]
-        return change
+        return change if "alpha" in wanted else _reweighed(change, alpha)
+
+
+def _reweighed(chance: Array, alpha: float) -> Array:
+    """For a model that is not told alpha: this only moves the threshold."""
+    return np.asarray(alpha * chance / (alpha * chance + 1 - chance))
 
 
 def _session(stage: bytes, providers: list[str]) -> onnxruntime.InferenceSession:

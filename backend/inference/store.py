@@ -15,7 +15,7 @@ from .tiles import Tiling
 
 
 class Store:
-    """Any window of any layer. A tile that is not there yet is predicted when first wanted."""
+    """Any window of any plane. A tile that is not there yet is predicted when first wanted."""
 
     def __init__(
         self, folder: Path, tiling: Tiling, predict: Callable[[Window], Sequence[Array]]
@@ -29,17 +29,17 @@ class Store:
         with self._writing:
             if path.exists():
                 return path
-        layers = np.stack(self._predict(tile))
+        planes = self._predict(tile)
         with self._writing:
             if not path.exists():
-                path.write_bytes(b"" if layers.min() == UNKNOWN else layers.tobytes())
+                path.write_bytes(b"".join(plane.tobytes() for plane in planes))
         return path
 
-    def read(self, layer: int, window: Window) -> Array:
+    def read(self, plane: int, window: Window) -> Array:
         result = np.full((window.height, window.width), UNKNOWN, np.uint8)
         for tile in self.tiling.tiles(window):
             size = tile.height * tile.width
-            values = np.fromfile(self.fill(tile), np.uint8, size, offset=layer * size)
+            values = np.fromfile(self.fill(tile), np.uint8, size, offset=plane * size)
             if values.size and (both := overlap(tile, window)):
                 result[within(both, window)] = values.reshape(tile.height, -1)[within(both, tile)]
         return result

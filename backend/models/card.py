@@ -31,6 +31,7 @@ class Card:
     training_data: list[str] = field(default_factory=list)
     licence: str = ""
     scores: dict[str, float] = field(default_factory=dict)
+    trade_off: list[list[float]] = field(default_factory=list)  # alpha, precision and recall
     untested: str = ""
     format: int = FORMAT
 

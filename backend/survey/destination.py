@@ -118,7 +118,8 @@ def _publish(stage: Path, out: Path, overwrite: bool) -> None:
 
 def _earlier_files(out: Path) -> set[str]:
     try:
-        layers = json.loads((out / SUMMARY).read_bytes())["layers"]
-        return {layer[key] for layer in layers for key in ("path", "confidence")}
+        summary = json.loads((out / SUMMARY).read_bytes())
+        series = [name for name in (summary["series"] or {}).values() if isinstance(name, str)]
+        return {*series, *(e[key] for e in summary["layers"] for key in ("path", "confidence"))}
     except (OSError, ValueError, LookupError, TypeError):
         return set()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -13,14 +13,18 @@ import shapely
 
 from ..arrays import Array
 from ..imagery.grid import Grid
-from ..inference.layers import Layer
+from ..inference.layers import CLEARING, VEGETATION, Layer
 from .patches import Patch
 
 _BATCH = 20_000
+_SEEN_CLEARED = "last_seen_standing", "first_seen_cleared"
+_SEEN_COVERED = "last_seen_open", "first_seen_covered"
 
 
-def write_patches(path: Path, layer: Layer, patches: Iterator[Patch], grid: Grid) -> int:
-    """The table is made even where it has no rows. Returns their number."""
+def write_patches(
+    path: Path, layer: Layer, patches: Iterator[Patch], grid: Grid, labels: Sequence[str]
+) -> int:
+    """The table is made even where it has no rows. `labels` name the dates. Returns the count."""
     written = 0
     while (batch := list(islice(patches, _BATCH))) or not written:
         pixels = np.array([patch.pixels for patch in batch], float)
@@ -30,6 +34,10 @@ def write_patches(path: Path, layer: Layer, patches: Iterator[Patch], grid: Grid
             "hectares": pixels * grid.hectares(1),
             "confidence": np.round([patch.confidence_sum for patch in batch] / pixels / 100, 3),
         }
+        if layer.kind != VEGETATION:
+            last, first = _SEEN_CLEARED if layer.kind == CLEARING else _SEEN_COVERED
+            columns[last] = np.array([labels[patch.since] for patch in batch], object)
+            columns[first] = columns["date_to"]
         outlines = np.array([patch.outline for patch in batch], object)
         write_table(path, layer.name, outlines, columns, grid, append=written > 0)
         written += len(batch)

@@ -24,6 +24,7 @@ from .patches import Pieces, stitch, trace
 from .sieve import sieve
 
 PATCHES = "patches.gpkg"
+Read = Callable[[Window], Array]
 
 
 @dataclass(frozen=True)
@@ -34,11 +35,18 @@ class Survey:
     blocks: Sequence[Window]  # they cover the area, row by row
     min_pixels: int
     threads: int
+    labels: Sequence[str]  # of the dates
 
     def write(
-        self, layer: Layer, read: Callable[[Window], Array], on_progress: Callable[[float], None]
+        self,
+        layer: Layer,
+        read: Read,
+        read_since: Read | None,
+        on_progress: Callable[[float], None],
     ) -> dict[str, Any]:
-        """`read` gives the layer's confidence. Returns the layer's entry in the summary."""
+        """`read` gives the layer's confidence, and `read_since` the date that each pixel was
+        compared with, where that can be other than the first. Returns its entry in the summary.
+        """
         mask_name, confidence_name = f"{layer.name}.tif", f"{layer.name}_confidence.tif"
         pixels: Counter[str] = Counter()
         with (
@@ -47,7 +55,9 @@ class Survey:
                 self.folder / confidence_name, self.grid, self.area.window
             ) as write_confidence,
             closing(
-                in_order(lambda block: self._finish(block, read), self.blocks, self.threads)
+                in_order(
+                    lambda block: self._finish(block, read, read_since), self.blocks, self.threads
+                )
             ) as blocks,
         ):
 
@@ -59,7 +69,9 @@ class Survey:
                     pixels.update(counts)
                     yield pieces
 
-            patches = write_patches(self.folder / PATCHES, layer, stitch(written()), self.grid)
+            patches = write_patches(
+                self.folder / PATCHES, layer, stitch(written()), self.grid, self.labels
+            )
         return {
             "kind": layer.kind,
             "path": mask_name,
@@ -71,7 +83,7 @@ class Survey:
         }
 
     def _finish(
-        self, block: Window, read: Callable[[Window], Array]
+        self, block: Window, read: Read, read_since: Read | None
     ) -> tuple[Array, Array, Pieces, dict[str, int]]:
         inside, confidence = self.area.mask(block), read(block)
 
@@ -91,6 +103,8 @@ class Survey:
         return (
             np.where(assessed, mask, blank),
             np.where(assessed, confidence, blank),
-            trace(mask, confidence, block),
+            trace(
+                mask, confidence, block, read_since(block) if read_since and mask.any() else None
+            ),
             {name: int(np.count_nonzero(where)) for name, where in masks.items()},
         )

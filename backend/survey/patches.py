@@ -12,7 +12,7 @@ import shapely
 from affine import Affine
 from rasterio.windows import Window
 
-from ..arrays import Array
+from ..arrays import UNKNOWN, Array
 from ..regions import label
 
 
@@ -21,6 +21,7 @@ class Patch:
     outline: shapely.Polygon  # in the grid's pixels
     pixels: int
     confidence_sum: float
+    since: int  # the earliest date with which any of its pixels was compared
 
 
 @dataclass(frozen=True)
@@ -35,19 +36,22 @@ class Pieces:
     right: Array
 
 
-def trace(mask: Array, confidence: Array, window: Window) -> Pieces:
+def trace(mask: Array, confidence: Array, window: Window, since: Array | None = None) -> Pieces:
     regions, sizes = label(mask)
     count = len(sizes)
     patches = []
     if count > 1:
         sums = np.bincount(regions[mask], confidence[mask], count)
+        earliest = np.full(count, 0 if since is None else UNKNOWN, np.uint8)
+        if since is not None:
+            np.minimum.at(earliest, regions[mask], since[mask])
         origin = Affine.translation(window.col_off, window.row_off)
         shapes = rasterio.features.shapes(regions, mask, connectivity=4, transform=origin)
         rings = {int(region): shape["coordinates"] for shape, region in shapes}
         for region in range(1, count):
             shell, *holes = (shapely.linearrings(ring) for ring in rings[region])
             outline = shapely.polygons(shell, holes or None)
-            patches.append(Patch(outline, int(sizes[region]), sums[region]))
+            patches.append(Patch(outline, int(sizes[region]), sums[region], int(earliest[region])))
     sides = regions[0], regions[-1], regions[:, 0], regions[:, -1]
     return Pieces(window, patches, *(side.copy() for side in sides))
 
@@ -122,4 +126,5 @@ def _merged(pieces: Sequence[Patch]) -> Patch:
         shapely.polygons(shell, holes or None),
         sum(piece.pixels for piece in pieces),
         sum(piece.confidence_sum for piece in pieces),
+        min(piece.since for piece in pieces),
     )

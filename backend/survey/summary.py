@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import json
 import math
+import os
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
+from ..imagery.choice import Candidate, missing_years
 from ..imagery.registration import correction
 from ..imagery.series import Date, Series
+from ..jobs import AUTO, MapJob
 from ..messages import Message, redact
 from ..models.card import Card
-from ..models.catalogue import is_too_coarse
+from ..models.catalogue import bundled, is_too_coarse
 from .destination import SUMMARY
 from .outputs import PATCHES, Survey
 
@@ -42,13 +46,23 @@ def notices_of(series: Series, card: Card) -> list[Message]:
     return notices
 
 
+def notices_of_choice(candidates: Sequence[Candidate], job: MapJob) -> list[Message]:
+    if job.years is None:
+        return []
+    dates = ", ".join(str(candidate.scene.date) for candidate in candidates if candidate.chosen)
+    notices = [Message("chose_dates", {"count": len(candidates), "dates": dates})]
+    if missing := missing_years(candidates, job.years):
+        notices.append(Message("years_left_out", {"years": ", ".join(map(str, missing))}))
+    return notices
+
+
 def write_summary(
     survey: Survey,
     layers: Sequence[dict[str, Any]],
     series: Series,
     card: Card,
-    engine: str,
     notices: Sequence[Message],
+    more: dict[str, Any],
 ) -> dict[str, Any]:
     summary = {
         "format": FORMAT,
@@ -61,11 +75,32 @@ def write_summary(
         "resolution": round(survey.grid.resolution, 4),
         "images": [_describe(date) for date in series.dates],
         "model": asdict(card),
-        "engine": engine,
+        **more,
         "notices": [{**asdict(notice), "text": str(notice)} for notice in notices],
     }
     (survey.folder / SUMMARY).write_text(json.dumps(summary, indent=2) + "\n", "utf-8")
     return summary
+
+
+def describe_choice(candidates: Sequence[Candidate]) -> list[dict[str, Any]]:
+    return [
+        {"name": c.scene.name, "date": c.scene.date, "clear": round(c.clear, 3), "chosen": c.chosen}
+        for c in candidates
+    ]
+
+
+def describe_job(job: MapJob) -> dict[str, Any]:
+    """Enough to repeat the run from any folder, short of the passwords."""
+
+    def located(source: str) -> str:
+        return str(Path(source).absolute()) if os.path.exists(source) else redact(source)  # noqa: PTH110 (Path's raises on a long URL)
+
+    images = tuple(
+        replace(i, source=located(i.source), name=i.name and redact(i.name)) for i in job.images
+    )
+    model = job.model if job.model in (AUTO, *bundled()) else located(job.model)
+    area = job.area and located(job.area)
+    return asdict(replace(job, images=images, model=model, area=area, out=located(job.out)))
 
 
 def _describe(date: Date) -> dict[str, Any]:

@@ -9,10 +9,14 @@ _EPSILON = 0.001
 
 
 def alpha_loss(
-    logits: Tensor, labels: Tensor, alpha: float = 1.0, bce_share: float = 0.1
+    logits: Tensor,
+    labels: Tensor,
+    alpha: float = 1.0,
+    bce_share: float = 0.1,
+    weights: Tensor | None = None,
 ) -> Tensor:
     """BCE + Dice as in Backman, Wood and Roff (2026). Alpha over 1 favours recall."""
-    weights = (~labels.isnan()).float()
+    weights = (~labels.isnan()).float() * (1 if weights is None else weights)
     labels = labels.nan_to_num()
     predicted = logits.sigmoid()
     dice = 1 - (2 * (weights * labels * predicted).sum() + _EPSILON) / (

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -10,8 +10,11 @@ import torch
 from torch import Tensor
 
 from ..arrays import Array
+from ..evaluation.metrics import Confusion
 from .hardware import device_of, mixed_precision
 from .networks.base import Siamese
+
+ALPHAS = 0.1, 0.2, 0.5, 1, 2, 5, 10  # those at which a card gives a model's scores
 
 
 @dataclass(frozen=True)
@@ -58,3 +61,8 @@ def predict(network: Siamese, batch: Batch, alpha: float = 1.0) -> tuple[Tensor,
 def draw_alpha(rng: np.random.Generator) -> float:
     """Mostly 1, but anywhere from a tenth to ten, so that one head serves every alpha."""
     return 1.0 if rng.random() < 0.6 else float(10 ** rng.uniform(-1, 1))
+
+
+def trade_off(scores: Mapping[float, Confusion]) -> list[list[float]]:
+    """For a card, from the scores at each alpha."""
+    return [[a, round(score.precision, 3), round(score.recall, 3)] for a, score in scores.items()]

@@ -6,19 +6,20 @@ import numpy as np
 
 from ..errors import CoppiceError
 from ..events import Curve, Progress
+from ..jobs import TrainJob
 from ..messages import Message
 from ..models.card import STRIDE
 from . import probe
 from .networks.catalogue import QUICK
 from .prediction import encode, pooled_iou
-from .session import VALIDATION, Session, Trained
+from .session import VALIDATION, Session, Trained, new_network
 
 _MOST_TILES = 60
 _LEAST_SHARE = 0.05  # of a cell, so that a thin scribble counts
 
 
-def train_quickly(session: Session) -> Trained:
-    network, credits = session.network(QUICK)
+def train_quickly(session: Session[TrainJob]) -> Trained:
+    network, credits = new_network(session, QUICK)
     labelled = [example for example in session.examples if example.is_labelled]
     labelled = labelled[:: len(labelled) // (_MOST_TILES + 1) + 1]
     outside: list[probe.Rows] = []

@@ -55,7 +55,7 @@ def learn_labels(
         is_pseudo = torch.arange(_BATCH) >= _BATCH // 2
         sources = [pseudo if pseudo and taught else labelled for taught in is_pseudo]
         if not isinstance(network, Siamese):
-            images, labels = _stacked([source.single(rng, network.crop) for source in sources])
+            images, labels = stacked([source.single(rng, network.crop) for source in sources])
             return vegetation_loss(_encode(network, images)[0].cpu(), labels, is_pseudo)
         # The change stage reads the same features, so it has to follow them as they move.
         batch, alpha = (
@@ -66,7 +66,7 @@ def learn_labels(
         change = alpha_loss(loss_of_cover, batch.loss_of_cover, alpha, bce_share=1.0)
         return vegetation_loss(vegetation, batch.vegetation, is_pseudo.repeat(2)) + 0.2 * change
 
-    return _recipe(network, loss, validate, budget)
+    return recipe_of(network, loss, validate, budget)
 
 
 class IndexDecoders(nn.Module):
@@ -88,7 +88,7 @@ class IndexDecoders(nn.Module):
         crops = Crops(with_nir, units)
 
         def loss(rng: Generator) -> Tensor:
-            images, nir = _stacked([crops.plain(rng, self.network.crop) for _ in range(_BATCH)])
+            images, nir = stacked([crops.plain(rng, self.network.crop) for _ in range(_BATCH)])
             reds = images[:, red : red + 1]
             # RVI has no upper bound, so it is capped and scaled to the range of NDVI.
             indices = torch.cat([(nir - reds) / (nir + reds), (nir / reds).clamp(max=10) / 5], 1)
@@ -100,10 +100,10 @@ class IndexDecoders(nn.Module):
             known = ~indices.isnan()
             return 2 * functional.mse_loss(guesses[known], indices[known])
 
-        return _recipe(self.network, loss, dict, budget)
+        return recipe_of(self.network, loss, dict, budget)
 
 
-def _recipe(
+def recipe_of(
     network: Network,
     loss: Callable[[Generator], Tensor],
     validate: Callable[[], Scores],
@@ -120,7 +120,7 @@ def _recipe(
     )
 
 
-def _stacked(crops: Sequence[tuple[Array, Array]]) -> tuple[Tensor, Tensor]:
+def stacked(crops: Sequence[tuple[Array, Array]]) -> tuple[Tensor, Tensor]:
     images, labels = (torch.from_numpy(np.stack(part)) for part in zip(*crops, strict=True))
     return images.permute(0, 3, 1, 2), labels[:, None]
 

@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Generic, TypeVar
 
 import torch
 
 from ..errors import CancelledError
 from ..events import Curve, Emit, Event, Progress
-from ..jobs import TrainJob
+from ..jobs import TrainClearingJob, TrainJob
 from ..messages import Message
 from ..models.file import Model
 from .examples.example import Example
@@ -24,6 +25,7 @@ from .networks.catalogue import build
 from .recipes import Budget
 
 VALIDATION = "held-out places: vegetation IoU"
+Job = TypeVar("Job", TrainJob, TrainClearingJob)
 _POINTS = 100  # on each stage's loss curve
 
 
@@ -33,11 +35,12 @@ class Trained:
     credits: list[str]
     scores: Scores
     reason: Message  # why this network, and not another
+    trade_off: list[list[float]] = field(default_factory=list)
 
 
 @dataclass
-class Session:
-    job: TrainJob
+class Session(Generic[Job]):
+    job: Job
     start: Model
     examples: Sequence[Example]
     split: Split
@@ -59,11 +62,6 @@ class Session:
     def validation(self) -> list[Example]:
         return [e for e in map(self.split.for_validation, self.examples) if e.is_labelled]
 
-    def network(self, name: str) -> tuple[Network, list[str]]:
-        torch.manual_seed(self.job.seed)
-        network, credits = build(name, self.start, self.job.weights)
-        return network.to(choose_device(self.job.device)).eval(), credits
-
     def budget(self, start: float, end: float) -> Budget:
         """For a stage that fills that part of the whole."""
         left = end * 60 * self.job.minutes - (time.monotonic() - self.started)
@@ -71,7 +69,13 @@ class Session:
         return Budget(minutes, max(left, 15 * minutes), self.job.seed)
 
     def run(
-        self, stage: str, module: torch.nn.Module, recipe: Recipe, start: float, end: float
+        self,
+        stage: str,
+        module: torch.nn.Module,
+        recipe: Recipe,
+        start: float,
+        end: float,
+        to_the_end: bool = False,
     ) -> State:
         losses: list[float] = []
         shown = 0.0
@@ -81,11 +85,13 @@ class Session:
             fraction = start + done * (end - start)
             losses.append(loss)
             if scores is not None or done >= shown + 1 / _POINTS:
-                iou = (scores or {}).get(VALIDATION)
+                iou = next(
+                    iter((scores or {}).values()), None
+                )  # that on the held-out places is first
                 self.say(Curve(stage, fraction, sum(losses) / len(losses), iou))
                 losses.clear()
                 shown = done
-            return self.say(Progress(fraction, Message(f"training_{stage}")))
+            return self.say(Progress(fraction, Message(f"training_{stage}"))) or to_the_end
 
         self.checkpoints.mkdir(exist_ok=True)
         state = train(module, recipe, self.checkpoints / f"{stage}-{end}.pt", report)
@@ -100,3 +106,9 @@ class Session:
             except CancelledError:
                 self.stopped = True
         return not self.stopped
+
+
+def new_network(session: Session[TrainJob], name: str) -> tuple[Network, list[str]]:
+    torch.manual_seed(session.job.seed)
+    network, credits = build(name, session.start, session.job.weights)
+    return network.to(choose_device(session.job.device)).eval(), credits

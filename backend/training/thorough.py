@@ -8,6 +8,7 @@ from dataclasses import replace
 from ..errors import CancelledError
 from ..evaluation.metrics import Confusion
 from ..events import Progress
+from ..jobs import TrainJob
 from ..messages import Message
 from .examples.crops import Crops
 from .examples.example import Example
@@ -16,7 +17,7 @@ from .networks.base import Network
 from .prediction import confusion, encode, pooled_confusion, pooled_iou
 from .pseudo_labels import Lesson, needs_teaching, pseudo_labelled, without_bias
 from .recipes import IndexDecoders, learn_labels
-from .session import VALIDATION, Session, Trained
+from .session import VALIDATION, Session, Trained, new_network
 
 AGREEMENT = "unlabelled dates: IoU with the teacher"
 CARRIED = "unlabelled dates: IoU with carried-over labels"
@@ -29,7 +30,7 @@ _LEAST_AGREEMENT = 0.85
 _MOST_JUDGED = 24  # tiles
 
 
-def train_thoroughly(session: Session) -> Trained:
+def train_thoroughly(session: Session[TrainJob]) -> Trained:
     job = session.job
     has_student = job.pseudo_weight > 0
     teacher = train_teacher(session, TAUGHT if has_student else _END)
@@ -48,8 +49,8 @@ def train_thoroughly(session: Session) -> Trained:
     return kept
 
 
-def train_teacher(session: Session, end: float) -> Trained:
-    network, credits = session.network(session.job.teacher)
+def train_teacher(session: Session[TrainJob], end: float) -> Trained:
+    network, credits = new_network(session, session.job.teacher)
     card, start = session.start.card, _READ
     if session.job.pretrain:
         decoders, start = IndexDecoders(network), _PRETRAINED
@@ -68,7 +69,7 @@ def train_teacher(session: Session, end: float) -> Trained:
     return Trained(network, credits, scores, Message("kept_only", {"iou": scores[VALIDATION]}))
 
 
-def teach(session: Session, teacher: Network) -> list[Lesson]:
+def teach(session: Session[TrainJob], teacher: Network) -> list[Lesson]:
     """Tiles with labels to carry come first, as a short budget may not reach the rest."""
     wanted = sorted(filter(needs_teaching, session.examples), key=lambda e: e.carried is None)
     # Running a crop costs a quarter of learning from it, and a step learns from eight.
@@ -83,15 +84,17 @@ def teach(session: Session, teacher: Network) -> list[Lesson]:
     return lessons
 
 
-def corrected(session: Session, teacher: Network, lessons: Sequence[Lesson]) -> list[Lesson]:
+def corrected(
+    session: Session[TrainJob], teacher: Network, lessons: Sequence[Lesson]
+) -> list[Lesson]:
     usual = pooled_confusion(teacher, session.validation)
     return without_bias(lessons, usual.false_positives / (usual.total - usual.positives))
 
 
 def train_student(
-    session: Session, pseudo: Sequence[Example], lessons: Sequence[Lesson]
+    session: Session[TrainJob], pseudo: Sequence[Example], lessons: Sequence[Lesson]
 ) -> Trained:
-    network, credits = session.network(session.job.student)
+    network, credits = new_network(session, session.job.student)
     agreeing = _held_out(session, lessons)
     carries = session.job.carry_over
     carried = [replace(e, label=e.carried) for e in agreeing if carries and e.carried is not None]
@@ -108,7 +111,7 @@ def train_student(
     return Trained(network, credits, scores, Message("kept_only", {"iou": scores[VALIDATION]}))
 
 
-def _finish(session: Session, network: Network, pseudo: Sequence[Example]) -> None:
+def _finish(session: Session[TrainJob], network: Network, pseudo: Sequence[Example]) -> None:
     """Now that the held-out places have given their verdict, the user's model learns them too."""
     labelled, taught = (
         Crops(part, session.start.card.units) for part in (session.examples, pseudo)
@@ -119,7 +122,7 @@ def _finish(session: Session, network: Network, pseudo: Sequence[Example]) -> No
     session.run("student", network, gently, _LEARNT, _END)
 
 
-def _held_out(session: Session, lessons: Sequence[Lesson]) -> list[Example]:
+def _held_out(session: Session[TrainJob], lessons: Sequence[Lesson]) -> list[Example]:
     """The held-out places on unlabelled dates, labelled as the teacher sees them."""
     said = (
         pseudo_labelled(s.example, s.chance, 0.5, False, session.resolution)
@@ -130,7 +133,7 @@ def _held_out(session: Session, lessons: Sequence[Lesson]) -> list[Example]:
 
 
 def _better(
-    session: Session, teacher: Trained, student: Trained, lessons: Sequence[Lesson]
+    session: Session[TrainJob], teacher: Trained, student: Trained, lessons: Sequence[Lesson]
 ) -> Trained:
     """The gain from self-training lies on the unlabelled dates, so those count as well."""
     theirs, its = dict(teacher.scores), student.scores

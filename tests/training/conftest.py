@@ -8,6 +8,7 @@ import shapely
 
 from coppice.backend.events import Done
 from coppice.backend.runner import run
+from coppice.backend.training import loop
 
 SAMPLE = Path(__file__).resolve().parents[2] / "resources/sample"
 
@@ -34,6 +35,12 @@ def finish():
         return outcome.result
 
     return result_of
+
+
+@pytest.fixture
+def unhurried(monkeypatch):
+    """The clock never takes over, however busy the machine is."""
+    monkeypatch.setattr(loop.time, "monotonic", lambda: 0.0)
 
 
 @pytest.fixture

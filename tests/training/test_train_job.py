@@ -12,7 +12,6 @@ from coppice.backend.evaluation.evaluate import evaluate
 from coppice.backend.events import Curve, Notice
 from coppice.backend.jobs import Image, Labels, MapJob, TrainJob
 from coppice.backend.runner import run
-from coppice.backend.training import loop
 
 
 @pytest.fixture
@@ -35,12 +34,6 @@ def score(finish, tmp_path):
         return evaluate(str(out / summary["layers"][0]["path"]), reference)["iou"]
 
     return iou
-
-
-@pytest.fixture
-def unhurried(monkeypatch):
-    """The clock never takes over, however busy the machine is."""
-    monkeypatch.setattr(loop.time, "monotonic", lambda: 0.0)
 
 
 def test_quick_from_the_command_line(picture_job, tiles, score):

@@ -12,6 +12,7 @@ import torch
 from ..export import export
 from ..loop import train
 from . import aerial, satellite
+from .recipe import measure_trade_off
 
 _MODELS = {
     "aerial": (aerial.CARD, aerial.prepare),
@@ -35,9 +36,10 @@ def main() -> None:
     for name in [options.only] if options.only else _MODELS:
         card, prepare = _MODELS[name]
         torch.manual_seed(0)
-        network, recipe = prepare(options.data, options.work)
+        network, recipe, suite = prepare(options.data, options.work)
         scores = train(network, recipe, options.work / f"{name}.pt", _print_scores).scores
-        export(network, replace(card, scores=scores)).save(options.out / f"{name}.onnx")
+        card = replace(card, scores=scores, trade_off=measure_trade_off(network, suite))
+        export(network, card).save(options.out / f"{name}.onnx")
 
 
 def _print_scores(done: float, loss: float, scores: dict[str, float] | None) -> bool:

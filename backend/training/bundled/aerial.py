@@ -22,7 +22,7 @@ from ..synthesis.pictures import Place, compose, quilt, whole
 from ..synthesis.shapes import one_of
 from .aerial_labels import NEON_PIXELS, NEON_RESOLUTION, label_everything
 from .files import read_image, read_label
-from .recipe import recipe_for
+from .recipe import Suite, recipe_for
 
 CARD = Card(
     name="aerial",
@@ -57,7 +57,7 @@ _SETS = {
 _BATCH_SHAPES = [(64, 32), (96, 16), (128, 10), (160, 7), (208, 5)]
 
 
-def prepare(data: Path, work: Path) -> tuple[Siamese, Recipe]:
+def prepare(data: Path, work: Path) -> tuple[Siamese, Recipe, Suite]:
     training, validation = _places(data, work)
     rng = np.random.default_rng(0)
     plots = training["neon"]
@@ -89,7 +89,7 @@ def prepare(data: Path, work: Path) -> tuple[Siamese, Recipe]:
         ]
     # Longer runs learn these few places better, and other cameras worse.
     network = PictureNetwork(MOBILENET.file())
-    return network, recipe_for(network, draw, suite, steps=4000, learning_rate=2e-3)
+    return network, recipe_for(network, draw, suite, steps=4000, learning_rate=2e-3), suite
 
 
 def _held_out(path: Path) -> bool:

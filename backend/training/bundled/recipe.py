@@ -13,7 +13,7 @@ from ...evaluation.metrics import Confusion
 from ..loop import Recipe, Scores
 from ..losses import alpha_loss
 from ..networks.base import Siamese
-from ..pairs import Batch, draw_alpha, predict
+from ..pairs import ALPHAS, Batch, draw_alpha, predict, trade_off
 from ..prediction import confusion
 
 Suite = Mapping[str, Sequence[Batch]]  # by the name of each set of held-out places
@@ -37,6 +37,19 @@ def recipe_for(
     return Recipe(
         loss, partial(_score, network, suite), steps, learning_rate, 0.2, 1e-2, validations
     )
+
+
+@torch.no_grad()
+def measure_trade_off(network: Siamese, suite: Suite) -> list[list[float]]:
+    """Precision and recall of the change at each alpha, capped by the cover as in a map."""
+    scores = dict.fromkeys(ALPHAS, Confusion())
+    for batch in (
+        b for batches in suite.values() for b in batches if (b.loss_of_cover > 0.5).any()
+    ):
+        for alpha in ALPHAS:
+            chance = torch.minimum(*predict(network, batch, alpha)).sigmoid()
+            scores[alpha] += confusion(chance.numpy(), batch.loss_of_cover.numpy())
+    return trade_off(scores)
 
 
 @torch.no_grad()

@@ -17,7 +17,7 @@ from ..pairs import Batch, Pair
 from ..synthesis.landscapes import SIZE, Landscape, Spectra, compose, paint, patchwork
 from ..synthesis.shapes import one_of
 from .files import read_image, read_label, read_table
-from .recipe import recipe_for
+from .recipe import Suite, recipe_for
 
 CARD = Card(
     name="satellite",
@@ -47,7 +47,7 @@ CARD = Card(
 _BATCH = 16
 
 
-def prepare(data: Path, work: Path) -> tuple[Siamese, Recipe]:
+def prepare(data: Path, work: Path) -> tuple[Siamese, Recipe, Suite]:
     spectra, held_out = _spectra(data / "pixels", False), _spectra(data / "pixels", True)
     scenes = _scenes(data)
 
@@ -71,7 +71,7 @@ def prepare(data: Path, work: Path) -> tuple[Siamese, Recipe]:
         for name, make in kinds.items()
     }
     network = SpectralNetwork(len(CARD.bands))
-    return network, recipe_for(network, draw, suite, steps=12_000, learning_rate=6e-3)
+    return network, recipe_for(network, draw, suite, steps=12_000, learning_rate=6e-3), suite
 
 
 def _spectra(folder: Path, held_out: bool) -> Spectra:

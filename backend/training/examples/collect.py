@@ -14,7 +14,9 @@ from ...arrays import Array
 from ...errors import CoppiceError
 from ...imagery.grid import Grid, common_grid
 from ...imagery.series import Series
+from ...imagery.vectors import Shapes
 from ...inference.tiles import Tiling
+from ...jobs import Labels
 from ...models.card import Card
 from .example import Example
 from .labels import LabelReader, label_reader, open_labels
@@ -22,10 +24,11 @@ from .sites import Site
 
 # Examples are held in memory, at 8 to 14 bytes a pixel.
 MOST_LABELLED_PIXELS, MOST_OTHER_PIXELS = 100e6, 40e6
+OpenShapes = Callable[[Labels], Shapes | None]
 
 
 @dataclass(frozen=True, eq=False)
-class _Ground:
+class Ground:
     site: Site
     grid: Grid
     readers: Sequence[LabelReader | None]
@@ -34,23 +37,14 @@ class _Ground:
     def labels(self, tile: Window) -> list[Array | None]:
         return [read(tile) if read else None for read in self.readers]
 
+    def origin_of(self, tile: Window) -> tuple[int, int]:
+        return self.origin[0] + tile.col_off, self.origin[1] + tile.row_off
+
 
 def collect(
     sites: Sequence[Site], card: Card, with_nir: bool, on_progress: Callable[[float], None]
 ) -> list[Example]:
-    """Every labelled tile on every date, then other tiles. Past a limit, an even sample of each."""
-    grounds = _grounds(sites, card.resolution[0])
-    labelled: list[tuple[_Ground, Window]] = []
-    others: list[tuple[_Ground, Window]] = []
-    for number, ground in enumerate(grounds):
-        for tile in Tiling(ground.grid.window, card.window, 0).tiles(ground.grid.window):
-            on_progress(0.2 * number / len(grounds))
-            has_labels = any(label is not None for label in ground.labels(tile))
-            (labelled if has_labels else others).append((ground, tile))
-    if not labelled:
-        raise CoppiceError("labels_off_image")
-
-    chosen = _thinned(labelled, MOST_LABELLED_PIXELS) + _thinned(others, MOST_OTHER_PIXELS)
+    chosen = tiles_to_read(sites, card, open_labels, on_progress)
     examples: list[Example] = []
     roles, done = [*card.bands, "nir"] if with_nir else card.bands, 0
     for ground, tiles in groupby(chosen, lambda pair: pair[0]):
@@ -62,12 +56,30 @@ def collect(
     return examples
 
 
-def _grounds(sites: Sequence[Site], finest: float) -> list[_Ground]:
+def tiles_to_read(
+    sites: Sequence[Site], card: Card, open_shapes: OpenShapes, on_progress: Callable[[float], None]
+) -> list[tuple[Ground, Window]]:
+    """Every labelled tile on every date, then other tiles. Past a limit, an even sample of each."""
+    grounds = _grounds(sites, card.resolution[0], open_shapes)
+    labelled: list[tuple[Ground, Window]] = []
+    others: list[tuple[Ground, Window]] = []
+    for number, ground in enumerate(grounds):
+        for tile in Tiling(ground.grid.window, card.window, 0).tiles(ground.grid.window):
+            on_progress(0.2 * number / len(grounds))
+            has_labels = any(label is not None for label in ground.labels(tile))
+            (labelled if has_labels else others).append((ground, tile))
+    if not labelled:
+        raise CoppiceError("labels_off_image")
+
+    return _thinned(labelled, MOST_LABELLED_PIXELS) + _thinned(others, MOST_OTHER_PIXELS)
+
+
+def _grounds(sites: Sequence[Site], finest: float, open_shapes: OpenShapes) -> list[Ground]:
     grids = [common_grid([site[0].scene], finest) for site in sites]
     systems = list(dict.fromkeys(grid.crs for grid in grids))
     # Places with no georeference are set side by side, far from any real coordinates.
     spacing = 1024 * (max(grid.width for grid in grids) // 1024 + 1)
-    shapes_of = functools.cache(open_labels)
+    shapes_of = functools.cache(open_shapes)
 
     grounds = []
     for number, (site, grid) in enumerate(zip(sites, grids, strict=True)):
@@ -79,11 +91,11 @@ def _grounds(sites: Sequence[Site], finest: float) -> list[_Ground]:
             label_reader(m.labels, shapes_of(m.labels), m.sheet, grid) if m.labels else None
             for m in site
         ]
-        grounds.append(_Ground(site, grid, readers, origin))
+        grounds.append(Ground(site, grid, readers, origin))
     return grounds
 
 
-def _thinned(tiles: list[tuple[_Ground, Window]], most: float) -> list[tuple[_Ground, Window]]:
+def _thinned(tiles: list[tuple[Ground, Window]], most: float) -> list[tuple[Ground, Window]]:
     pixels = sum(tile.width * tile.height * len(ground.site) for ground, tile in tiles)
     if pixels <= most:
         return tiles
@@ -92,7 +104,7 @@ def _thinned(tiles: list[tuple[_Ground, Window]], most: float) -> list[tuple[_Gr
 
 
 def _read(
-    series: Series, ground: _Ground, tile: Window, bands: Sequence[str], with_nir: bool
+    series: Series, ground: Ground, tile: Window, bands: Sequence[str], with_nir: bool
 ) -> list[Example]:
     labels = ground.labels(tile)
     known = [label for label in labels if label is not None]
@@ -100,7 +112,7 @@ def _read(
     if known:
         lowest, highest = np.fmin.reduce(known), np.fmax.reduce(known)
         agreed = np.where(lowest == highest, lowest, np.nan)
-    origin = ground.origin[0] + tile.col_off, ground.origin[1] + tile.row_off
+    origin = ground.origin_of(tile)
 
     examples = []
     for member, pixels, own in zip(ground.site, series.read(tile), labels, strict=True):

@@ -18,7 +18,7 @@ from ...imagery.masks import Mask
 from ...imagery.sheet import Sheet
 from ...imagery.vectors import Shapes, read_shapes
 from ...imagery.windows import box, burn
-from ...jobs import COMPLETE, LABEL_FIELD, OTHER, VEGETATION, Labels
+from ...jobs import COMPLETE, LABEL_FIELD, OTHER, UNCHECKED, VEGETATION, Labels
 
 # None where the window holds no label.
 LabelReader = Callable[[Window], Array | None]
@@ -28,10 +28,11 @@ _WORDS = {
     **dict.fromkeys((OTHER, "0", "false", "no", "not vegetation"), OTHER),
     COMPLETE: COMPLETE,
 }
+_LIKELY = 0.75  # more yes than no, but not a label that somebody has checked
 _POINT_METRES = 1.5  # the radius that a point or a line labels, and never under a pixel
 
 
-def open_labels(labels: Labels) -> Shapes | None:
+def open_labels(labels: Labels, of_clearing: bool = False) -> Shapes | None:
     """The shapes of a vector file, each with its kind in LABEL_FIELD. None for a raster."""
     if not Path(labels.source).exists():
         raise CoppiceError("missing", path=labels.source)
@@ -41,7 +42,8 @@ def open_labels(labels: Labels) -> Shapes | None:
     except DataSourceError:
         return None
     shapes = read_shapes(labels.source)
-    return Shapes(shapes.geometries, {LABEL_FIELD: _kinds(shapes, labels)}, shapes.crs)
+    kinds = _clearing_kinds(shapes, labels) if of_clearing else _kinds(shapes, labels)
+    return Shapes(shapes.geometries, {LABEL_FIELD: kinds}, shapes.crs)
 
 
 def label_reader(labels: Labels, shapes: Shapes | None, sheet: Sheet, grid: Grid) -> LabelReader:
@@ -58,6 +60,7 @@ def label_reader(labels: Labels, shapes: Shapes | None, sheet: Sheet, grid: Grid
             return None
         label = np.full((window.height, window.width), np.nan, np.float32)
         label[burn(pixels[near][kinds[near] == COMPLETE], window)] = 0
+        label[burn(pixels[near][kinds[near] == UNCHECKED], window)] = _LIKELY
         # Largest first, so that a glade drawn inside a wood stays a glade, and a copse a copse.
         drawn = near[np.isin(kinds[near], (VEGETATION, OTHER))]
         drawn = drawn[np.argsort(-shapely.area(pixels[drawn]))]
@@ -113,6 +116,17 @@ def _kinds(shapes: Shapes, labels: Labels) -> Array:
         return np.array([_WORDS.get(value, "") for value in values])
     kinds = [np.isin(values, list(wanted)), values == COMPLETE, values != ""]
     return np.select(kinds, [VEGETATION, COMPLETE, OTHER], "")
+
+
+def _clearing_kinds(shapes: Shapes, labels: Labels) -> Array:
+    """A yes or no in a layer of clearings may be about anything, so none is taken for the class."""
+    if labels.field or labels.vegetation or not len(shapes.geometries):
+        return _kinds(shapes, labels)
+    for field in (LABEL_FIELD, "clearing", "cleared"):
+        texts = [_text(value) for value in shapes.fields.get(field, [])]
+        if any(texts) and set(texts) <= {*_WORDS, UNCHECKED, ""}:
+            return np.array([_WORDS.get(text, text) for text in texts])
+    return np.full(len(shapes.geometries), VEGETATION)
 
 
 def _listed(labels: Labels) -> list[str]:

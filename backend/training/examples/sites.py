@@ -15,7 +15,7 @@ from ...imagery import frames
 from ...imagery.scenes import Scene
 from ...imagery.sheet import Sheet
 from ...imagery.sources import open_image
-from ...jobs import Labels, TrainJob
+from ...jobs import Image, Labels
 
 _LABEL_FILES = re.compile(r"\.(tiff?|png|bmp|gif|img|vrt|gpkg|shp|geojson|fgb)$", re.I)
 _MOSTLY = 0.9
@@ -35,16 +35,21 @@ class Member:
 Site = list[Member]  # the first gives the grid; the rest are other dates of its ground
 
 
-def open_members(job: TrainJob, on_progress: Callable[[], None]) -> list[Member]:
-    labels = job.labels * len(job.images) if len(job.labels) == 1 else job.labels
-    if len(labels) != len(job.images):
-        raise CoppiceError(
-            "one_for_each", option="--labels", given=len(labels), count=len(job.images)
-        )
+def open_members(
+    images: tuple[Image, ...],
+    labels: tuple[Labels, ...],
+    others: tuple[Image, ...],
+    resolution: float | None,
+    on_progress: Callable[[], None],
+) -> list[Member]:
+    """The nth labels go with the nth of `images`. The `others` have none."""
+    labels = labels * len(images) if len(labels) == 1 else labels
+    if len(labels) != len(images):
+        raise CoppiceError("one_for_each", option="--labels", given=len(labels), count=len(images))
     members: list[Member] = []
-    for source, (image, given) in enumerate(zip_longest(job.images + job.unlabelled, labels)):
+    for source, (image, given) in enumerate(zip_longest(images + others, labels)):
         on_progress()
-        sheets = open_image(image, job.resolution)
+        sheets = open_image(image, resolution)
         members += map(Member, sheets, _labels_of(sheets, given), repeat(source))
     return members
 

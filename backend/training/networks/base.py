@@ -36,6 +36,21 @@ class Siamese(Network):
         """Logits of woody cover that stands in `before` and is gone in `after`."""
 
 
+class AlphaHead(nn.Module):
+    """A last layer that is told alpha, the weight of a miss against a false alarm."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.hidden = nn.Conv2d(channels, 16, 1)
+        self.steer = nn.Linear(1, 16, bias=False)
+        self.out = nn.Conv2d(16, 1, 1)
+
+    def forward(self, features: Tensor, alpha: Tensor) -> Tensor:
+        steer = self.steer(alpha.log()[:, None])[..., None, None]
+        logits: Tensor = self.out(functional.relu(self.hidden(features) + steer))
+        return logits
+
+
 def conv(inputs: int, outputs: int, size: int) -> nn.Module:
     return nn.Sequential(
         nn.Conv2d(inputs, outputs, size, padding=size // 2, bias=False),

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from safetensors import SafetensorError
 
 from ...errors import CoppiceError
-from ...models.card import PICTURE
+from ...models.card import PICTURE, Card
 from ...models.file import Model
 from ..export import load_weights
-from .base import Network
+from .base import Network, Siamese
 from .large import Dinov2, ResNetDecoder, Sam
 from .small import PictureNetwork, SpectralNetwork
 from .weights import DINOV2, RESNET, SAM, Weights
@@ -40,8 +40,10 @@ def build(name: str, start: Model, folder: str | None) -> tuple[Network, list[st
             raise CoppiceError(
                 "wrong_weights", repository=weights.repository, detail=str(error)[:200]
             ) from error
-    small = (
-        PictureNetwork() if start.card.units == PICTURE else SpectralNetwork(len(start.card.bands))
-    )
+    small = small_network(start.card)
     load_weights(small, start)
     return small, start.card.training_data
+
+
+def small_network(card: Card) -> Siamese:
+    return PictureNetwork() if card.units == PICTURE else SpectralNetwork(len(card.bands))

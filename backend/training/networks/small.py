@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .base import Siamese, conv, enlarged, top_down
+from .base import AlphaHead, Siamese, conv, enlarged, top_down
 
 
 class PictureNetwork(Siamese):
@@ -33,7 +33,7 @@ class PictureNetwork(Siamese):
         self.vegetation = nn.Conv2d(width, 1, 1)
         self.fuse = conv(3 * width, width, 1)
         self.context = nn.Sequential(conv(width, 24, 3), conv(24, width, 3))
-        self.change = _AlphaHead(width)
+        self.change = AlphaHead(width)
 
     def encode(self, image: Tensor) -> tuple[Tensor, Tensor]:
         level = _even_light(image)
@@ -72,7 +72,7 @@ class SpectralNetwork(Siamese):
         self.fuse = nn.Sequential(nn.BatchNorm2d(32), nn.ReLU(), conv(32, 32, 1), conv(32, 16, 1))
         self.near = conv(16, 16, 3)
         self.far = nn.Sequential(conv(16, 16, 3), _surroundings(5))
-        self.change = _AlphaHead(48)
+        self.change = AlphaHead(48)
 
     def encode(self, image: Tensor) -> tuple[Tensor, Tensor]:
         has_last_band = torch.sign(image[:, -1:])
@@ -104,21 +104,6 @@ class SpectralNetwork(Siamese):
         near = self.near(fused)
         logits: Tensor = self.change(torch.cat([fused, near, self.far(near)], 1), alpha)
         return logits.float()
-
-
-class _AlphaHead(nn.Module):
-    """A last layer that is told alpha, the weight of a miss against a false alarm."""
-
-    def __init__(self, channels: int) -> None:
-        super().__init__()
-        self.hidden = nn.Conv2d(channels, 16, 1)
-        self.steer = nn.Linear(1, 16, bias=False)
-        self.out = nn.Conv2d(16, 1, 1)
-
-    def forward(self, features: Tensor, alpha: Tensor) -> Tensor:
-        steer = self.steer(alpha.log()[:, None])[..., None, None]
-        logits: Tensor = self.out(functional.relu(self.hidden(features) + steer))
-        return logits
 
 
 def _surroundings(size: int) -> nn.Module:

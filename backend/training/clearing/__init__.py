@@ -1,0 +1,1 @@
+"""Training on before and after pairs, after Backman, Wood and Roff (2026)."""

@@ -1,0 +1,63 @@
+"""The job that trains on before and after pairs."""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+import torch
+
+from ...errors import CoppiceError
+from ...events import Emit, Progress
+from ...jobs import TrainClearingJob
+from ...messages import Message
+from ..delivery import deliver, open_session, starting_model
+from ..examples.sites import open_members
+from ..examples.split import choose_split
+from ..export import load_weights
+from ..hardware import choose_device
+from ..networks.base import Siamese
+from ..networks.catalogue import small_network
+from ..networks.residual import ResidualSiamese
+from ..session import Trained
+from .examples import collect_pairs, pair_sites
+from .stages import PairSession, train_on_pairs
+
+
+def run_train_clearing(job: TrainClearingJob, emit: Emit) -> dict[str, Any]:
+    description = f"Clearing as the labels define it ({job.network} network, seed {job.seed})."
+    return deliver(job, lambda: prepare(job, emit), train, description)
+
+
+def prepare(job: TrainClearingJob, emit: Emit) -> PairSession:
+    started = time.monotonic()
+
+    def on_progress(done: float = 0) -> None:
+        emit(Progress(0.03 * done, Message("reading_labels")))
+
+    if len(job.after) != len(job.images):
+        raise CoppiceError(
+            "one_for_each", option="--after", given=len(job.after), count=len(job.images)
+        )
+    members = open_members(job.images, job.labels, job.after, job.resolution, on_progress)
+    start = starting_model(job.start_from, members)
+    examples = collect_pairs(pair_sites(members, len(job.images)), start, on_progress)
+    try:
+        split = choose_split([e for e in examples if e.checked.any()], job.seed)
+    except CoppiceError as error:
+        raise CoppiceError("too_little_clearing") from error
+    return open_session(job, start, examples, split, emit, started)
+
+
+def train(session: PairSession) -> Trained:
+    job, start = session.job, session.start
+    torch.manual_seed(job.seed)
+    paper = ResidualSiamese(len(start.card.bands))
+    network: Siamese = paper
+    credits = []
+    if job.start_from or job.network == "small":
+        # A model keeps its own network when it is fine-tuned. The paper's has a fixed window.
+        network = paper if start.card.fixed_window else small_network(start.card)
+        load_weights(network, start)
+        credits = start.card.training_data or [start.card.name]
+    return train_on_pairs(session, network.to(choose_device(job.device)).eval(), credits)
