@@ -50,9 +50,7 @@ def cases(bench: Bench) -> Iterator[tuple[str, str, Callable[[], float]]]:
             bench.romanian_hectares, "regrowth", "2019-07-01", "2020-07-05"
         ),
         "romania, felled from edge to edge: share found": partial(bench.whole_scene, felled=True),
-        "a field, harvested from edge to edge: share taken for clearing": partial(
-            bench.whole_scene, felled=False
-        ),
+        "a harvested field: share cleared": partial(bench.whole_scene, felled=False),
         "romania under missed cloud: false clearing, ha": partial(
             bench.romanian_hectares, "clearing", "2018-07-01", "2018-08-15"
         ),
