@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import is_dataclass
+
 from . import jobs
 from .errors import CoppiceError
 
@@ -19,16 +21,25 @@ _RANGES = {
     "pseudo_weight": (0, 100),
     "seed": (0, 2**31),
     "count": (1, 100),
+    "min_cover": (0, 100),
+    "min_width": (0, 200),
+    "radius": (0.1, 10_000),
+    "tolerance": (0, 1000),
+    "margin": (1, 100),
 }
+_OWN_RANGES = {(jobs.SampleJob, "count"): (10, 10_000), (jobs.Forest, "min_area"): (0, 100)}
 
 
-def check_settings(job: jobs.Job) -> None:
-    if not job.images and not isinstance(job, jobs.InspectJob):
+def check_settings(job: object) -> None:
+    if getattr(job, "images", None) == () and not isinstance(job, jobs.InspectJob):
         raise CoppiceError("no_images")
-    for name, (least, most) in _RANGES.items():
-        value = getattr(job, name, None)
-        if value is not None and not least <= value <= most:
-            setting = name.replace("_", " ")
-            raise CoppiceError(
-                "bad_setting", name=setting, value=str(value), least=least, most=most
-            )
+    for name, value in vars(job).items():
+        if is_dataclass(value):
+            check_settings(value)
+        elif value is not None and name in _RANGES:
+            least, most = _OWN_RANGES.get((type(job), name), _RANGES[name])
+            if not least <= value <= most:
+                setting = name.replace("_", " ")
+                raise CoppiceError(
+                    "bad_setting", name=setting, value=str(value), least=least, most=most
+                )

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import argparse
+import importlib
 import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 from ..errors import CoppiceError
-from . import evaluate, inspect, map, train, train_clearing
 
+_COMMANDS = (
+    *("map", "inspect", "totals", "stands", "permits", "export"),
+    *("train", "train-clearing", "learn", "evaluate"),
+)
 _REFUSED, _INTERRUPTED = 2, 130
 
 
@@ -23,8 +27,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that unfinished work is removed
     parser = _Parser(prog="coppice", description="Vegetation, clearing and regrowth from imagery.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (map, inspect, train, train_clearing, evaluate):
-        name = module.__name__.rpartition(".")[2].replace("_", "-")
+    for name in _COMMANDS:
+        module = importlib.import_module("." + name.replace("-", "_"), __name__)
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         command.set_defaults(run=module.run)
         module.declare(command)

@@ -57,7 +57,7 @@ def run_job(kind: type[Job], options: Namespace, **parts: Any) -> dict[str, Any]
     """Options that were not given keep the job's defaults. Ctrl+C cancels; a second one aborts."""
     from ..runner import run  # slow to load, and not needed for --help
 
-    given = {field.name: getattr(options, field.name) for field in fields(kind)}
+    given = {field.name: getattr(options, field.name, None) for field in fields(kind)}
     job = kind(**{name: value for name, value in (given | parts).items() if value is not None})
     notices, cancelled = [], []
 

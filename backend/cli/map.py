@@ -1,9 +1,11 @@
 """Map vegetation for each date, and clearing and regrowth between dates."""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
-from ..jobs import CLOUD_TESTS, DEVICES, MapJob
+from ..jobs import CLOUD_TESTS, DEVICES, MapJob, Stands, StandsJob
 from .common import declare_dated_images, images_of, run_job
+from .figures import declare_radius, print_files, stands_of
 
 
 def declare(parser: ArgumentParser) -> None:
@@ -11,6 +13,8 @@ def declare(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--out", required=True, metavar="DIR")
     add("--area", metavar="VECTOR", help="map only inside these polygons")
+    add("--stands", metavar="VECTOR", help="also write their hectares, as DIR/stand_table.*")
+    declare_radius(parser)
     add("--min-area", type=float, metavar="HA", help="smallest patch (default: a few pixels)")
     green_up = f"satellite gains sooner than this are green-up (default: {MapJob.green_up_years:g})"
     add("--green-up-years", type=float, metavar="YEARS", help=green_up)
@@ -33,6 +37,8 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
+    if stands := stands_of(options):
+        _check(stands)
     summary = run_job(MapJob, options, images=images_of(options.images, options))
     for layer in summary["layers"]:
         line = f"{layer['kind']:<11}{' to '.join(layer['dates']):<26}{layer['hectares']:>12.2f} ha"
@@ -42,4 +48,18 @@ def run(options: Namespace) -> None:
     for year in summary["series"]["years"] if summary["series"] else []:
         totals = (f"{kind} {hectares:.2f} ha" for kind, hectares in year.items() if kind != "year")
         print(f"{year['year']}: {', '.join(totals)}")
+    if stands:
+        out = str(Path(options.out, "stand_table.gpkg"))
+        print_files(
+            run_job(StandsJob, options, result=options.out, stands=stands, out=out, forest=None)
+        )
     print(f"Results are in {options.out}")
+
+
+def _check(stands: Stands) -> None:
+    """Before mapping, which may take long."""
+    from ..figures.stands import open_stands  # slow to load, and not needed for --help
+    from ..settings import check_settings
+
+    check_settings(stands)
+    open_stands(stands)

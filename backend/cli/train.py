@@ -1,6 +1,7 @@
 """Train a model on your own labels. Ctrl+C keeps the best model so far."""
 
 from argparse import ArgumentParser, Namespace
+from typing import Any
 
 from ..jobs import DEVICES, METHODS, NETWORKS, Job, Labels, TrainJob
 from ..messages import Message
@@ -18,6 +19,9 @@ def declare(parser: ArgumentParser) -> None:
     add("--method", choices=METHODS, help=f"default: {TrainJob.method}")
     add("--teacher", choices=NETWORKS, help=f"default: {TrainJob.teacher}")
     add("--student", choices=NETWORKS, help=f"default: {TrainJob.student}")
+    add(
+        "--start-from", metavar="MODEL.onnx", help="a model to fine-tune, in place of a bundled one"
+    )
     add("--weights", metavar="DIR", help="pretrained weights, in place of a download")
     add("--tau", type=float, help=f"least confidence of a pseudo-label (default: {TrainJob.tau:g})")
     add(
@@ -45,9 +49,6 @@ def declare_training(parser: ArgumentParser, minutes: float) -> None:
     add = parser.add_argument
     add("--out", required=True, metavar="MODEL.onnx")
     add("--minutes", type=float, help=f"the time to train for (default: {minutes:g})")
-    add(
-        "--start-from", metavar="MODEL.onnx", help="a model to fine-tune, in place of a bundled one"
-    )
     add("--seed", type=int)
     add("--device", choices=DEVICES)
     add("--overwrite", action="store_true", help="replace MODEL.onnx")
@@ -61,5 +62,9 @@ def train(kind: type[Job], options: Namespace, others: str) -> None:
     result = run_job(
         kind, options, images=images[:count], labels=labels, **{others: images[count:]}
     )
+    print_model(result)
+
+
+def print_model(result: dict[str, Any]) -> None:
     print(Message(**result["reason"]))
     print(f"The model is {result['path']}")

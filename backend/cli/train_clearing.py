@@ -37,6 +37,9 @@ def declare(parser: ArgumentParser) -> None:
         choices=EXTENT_METHODS,
         help="how a new siamese network comes by its vegetation layer",
     )
+    add(
+        "--start-from", metavar="MODEL.onnx", help="a model to fine-tune, in place of a bundled one"
+    )
     declare_training(parser, TrainClearingJob.minutes)
 
 

@@ -13,7 +13,7 @@ from ..arrays import Array
 from ..errors import CoppiceError
 from .datasets import file_name
 from .grid import Grid
-from .vectors import read_shapes
+from .vectors import read_polygons
 from .windows import around, box, burn, overlap
 
 
@@ -34,12 +34,7 @@ class Area:
 def read_area(path: str | None, grid: Grid, imagery_crs: CRS | None) -> Area:
     if path is None:
         return Area(grid.window)
-    shapes = read_shapes(path)
-    is_polygon = shapely.area(shapes.geometries) > 0
-    if not is_polygon.any():
-        raise CoppiceError("area_has_no_polygons", name=file_name(path))
-    polygons = shapes.in_pixels(grid, imagery_crs)[is_polygon]
-    polygons = polygons[shapely.intersects(polygons, box(grid.window))]
-    if len(polygons) and (window := overlap(around(*shapely.total_bounds(polygons)), grid.window)):
+    polygons = read_polygons(path, grid, imagery_crs)
+    if window := overlap(around(*shapely.total_bounds(polygons)), grid.window):
         return Area(window, shapely.STRtree(polygons))
     raise CoppiceError("area_off_image", name=file_name(path))

@@ -12,6 +12,7 @@ from affine import Affine
 from rasterio.crs import CRS
 from rasterio.windows import Window
 
+from ..arrays import Array
 from ..errors import CoppiceError
 from .frames import area_scale, footprint, metric_crs
 from .scenes import Scene
@@ -39,6 +40,11 @@ class Grid:
 
     def to_pixels(self, geometry: shapely.Geometry) -> shapely.Geometry:
         return shapely.affinity.affine_transform(geometry, (~self.transform).to_shapely())
+
+    def from_pixels(self, geometries: Array) -> Array:
+        return np.asarray(
+            shapely.transform(geometries, lambda xy: np.column_stack(self.transform @ xy.T))
+        )
 
 
 def common_grid(scenes: Sequence[Scene], finest: float) -> Grid:

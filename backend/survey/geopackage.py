@@ -53,18 +53,23 @@ def write_table(
     columns: dict[str, Array],
     grid: Grid,
     append: bool = False,
+    shape: str = "Polygon",
 ) -> None:
-    """`outlines` are polygons in the grid's pixels."""
-    placed = shapely.transform(outlines, lambda xy: np.column_stack(grid.transform @ xy.T))
+    """`outlines` are in the grid's pixels."""
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # that there is no CRS
         pyogrio.raw.write(
             path,
-            shapely.to_wkb(placed),
-            list(columns.values()),
+            shapely.to_wkb(grid.from_pixels(outlines)),
+            [np.ma.getdata(values) for values in columns.values()],
             list(columns),
+            field_mask=[
+                np.ma.getmask(values) if np.ma.is_masked(values) else None
+                for values in columns.values()
+            ],
             layer=name,
             driver="GPKG",
-            geometry_type="Polygon",
+            geometry_type=shape,
+            promote_to_multi=shape.startswith("Multi"),
             crs=grid.crs.to_wkt() if grid.crs else None,
             append=append,
             dataset_options={"VERSION": "1.2"},  # QGIS 3.22 warns about later ones

@@ -73,6 +73,7 @@ def write_summary(
         ),
         "min_area_hectares": round(survey.grid.hectares(survey.min_pixels), 8),
         "resolution": round(survey.grid.resolution, 4),
+        "pixel_area": survey.grid.pixel_area,
         "images": [_describe(date) for date in series.dates],
         "model": asdict(card),
         **more,

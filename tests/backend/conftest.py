@@ -5,6 +5,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from figures_support import redrawn, squares
 from hypothesis import settings
 from support import AFTER, BEFORE, ROOT, layer, mapped
 
@@ -59,3 +60,20 @@ def server(tmp_path):
         threading.Thread(target=httpd.serve_forever, daemon=True).start()
         yield f"127.0.0.1:{httpd.server_port}"
         httpd.shutdown()
+
+
+@pytest.fixture(scope="session")
+def pair_result(tmp_path_factory):
+    """The Romanian pair's. A test that changes it takes a copy."""
+    folder = tmp_path_factory.mktemp("pair")
+    mapped(folder, BEFORE, AFTER)
+    return folder
+
+
+@pytest.fixture
+def three_gaps(pair_result, tmp_path):
+    """Forest but for the last 20 columns, with gaps of 1, 2 and 0.5 ha, and 10 rows of cloud."""
+    gaps = squares((10, 10, 20, 20), (40, 10, 60, 20), (10, 50, 20, 55))
+    return redrawn(
+        pair_result, tmp_path / "result", squares((0, 0, 80, 100)), gaps, squares((0, 90, 100, 100))
+    )

@@ -30,10 +30,12 @@ def foreign(paths):
 
 
 def test_qgis_loads_only_itself_and_the_contract():
+    folders = ["plugin", *(module.replace(".", "/") for module in CONTRACT)]
     used = foreign(
-        [*ROOT.glob("plugin/**/*.py"), *(ROOT / f"{m.replace('.', '/')}.py" for m in CONTRACT)]
+        p for name in folders for end in (".py", "/**/*.py") for p in ROOT.glob(name + end)
     )
-    assert {name for name in used if not name.startswith("plugin.")} == CONTRACT | {"qgis"}
+    others = {".".join(name.split(".")[:2]) for name in used if not name.startswith("plugin.")}
+    assert others == CONTRACT | {"qgis"}
 
 
 def test_the_backend_knows_nothing_of_qgis_and_maps_without_torch():

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...arrays import Array
 from ...errors import CoppiceError
-from ...imagery.scenes import Scene
+from ...imagery.scenes import Scene, gather
 from ...imagery.series import Series
 from ...inference.engine import Engine
 from ...inference.forests import usual_forests
@@ -41,6 +41,10 @@ def pair_sites(members: Sequence[Member], count: int) -> list[Site]:
     sites = []
     for number in range(count):
         pair = [member for member in members if member.source % count == number]
+        if len(pair) == 2:  # whatever their names, and however little they overlap
+            gather([[member.sheet] for member in pair])  # refuses two that can't be lined up
+            sites.append(pair)
+            continue
         found = [
             [first, *later]
             for first, *others in gather_sites(pair)

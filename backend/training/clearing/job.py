@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -12,7 +14,7 @@ from ...events import Emit, Progress
 from ...jobs import TrainClearingJob
 from ...messages import Message
 from ..delivery import deliver, open_session, starting_model
-from ..examples.sites import open_members
+from ..examples.sites import Member, open_members
 from ..examples.split import choose_split
 from ..export import load_weights
 from ..hardware import choose_device
@@ -30,18 +32,20 @@ def run_train_clearing(job: TrainClearingJob, emit: Emit) -> dict[str, Any]:
 
 
 def prepare(job: TrainClearingJob, emit: Emit) -> PairSession:
-    started = time.monotonic()
-
-    def on_progress(done: float = 0) -> None:
-        emit(Progress(0.03 * done, Message("reading_labels")))
-
     if len(job.after) != len(job.images):
         raise CoppiceError(
             "one_for_each", option="--after", given=len(job.after), count=len(job.images)
         )
-    members = open_members(job.images, job.labels, job.after, job.resolution, on_progress)
+    members = open_members(
+        job.images, job.labels, job.after, job.resolution, lambda: _reading(emit, 0)
+    )
+    return prepare_members(job, members, emit)
+
+
+def prepare_members(job: TrainClearingJob, members: Sequence[Member], emit: Emit) -> PairSession:
+    started = time.monotonic()
     start = starting_model(job.start_from, members)
-    examples = collect_pairs(pair_sites(members, len(job.images)), start, on_progress)
+    examples = collect_pairs(pair_sites(members, len(job.images)), start, partial(_reading, emit))
     try:
         split = choose_split([e for e in examples if e.checked.any()], job.seed)
     except CoppiceError as error:
@@ -61,3 +65,7 @@ def train(session: PairSession) -> Trained:
         load_weights(network, start)
         credits = start.card.training_data or [start.card.name]
     return train_on_pairs(session, network.to(choose_device(job.device)).eval(), credits)
+
+
+def _reading(emit: Emit, done: float) -> None:
+    emit(Progress(0.03 * done, Message("reading_labels")))

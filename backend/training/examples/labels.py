@@ -94,7 +94,7 @@ def _kinds(shapes: Shapes, labels: Labels) -> Array:
     if labels.field and labels.field not in fields:
         raise CoppiceError("no_such_field", name=name, field=labels.field, fields=", ".join(fields))
     wanted = set(_listed(labels))
-    texts = {field: np.array([_text(v) for v in fields[field]], str) for field in fields}
+    texts = {field: np.array([_text(v) for v in fields[field].tolist()], str) for field in fields}
     if labels.field:
         choices = [labels.field]
     elif wanted:
@@ -123,7 +123,7 @@ def _clearing_kinds(shapes: Shapes, labels: Labels) -> Array:
     if labels.field or labels.vegetation or not len(shapes.geometries):
         return _kinds(shapes, labels)
     for field in (LABEL_FIELD, "clearing", "cleared"):
-        texts = [_text(value) for value in shapes.fields.get(field, [])]
+        texts = [_text(value) for value in shapes.fields.get(field, np.zeros(0)).tolist()]
         if any(texts) and set(texts) <= {*_WORDS, UNCHECKED, ""}:
             return np.array([_WORDS.get(text, text) for text in texts])
     return np.full(len(shapes.geometries), VEGETATION)
@@ -134,6 +134,5 @@ def _listed(labels: Labels) -> list[str]:
 
 
 def _text(value: object) -> str:
-    """A whole-number field with gaps in it is read as floats."""
     text = str(value).strip().casefold().removesuffix(".0")
     return "" if value is None or text == "nan" else text

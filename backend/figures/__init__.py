@@ -1,0 +1,1 @@
+"""From a result and its review to the figures that a surveyor signs."""

@@ -1,0 +1,98 @@
+"""What the backend can be asked to do. Each default is written here, once.
+
+QGIS imports this package, so it uses the standard library alone and runs on Python 3.9.
+"""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict
+from typing import Any, Union, get_args
+
+from .estimation import REFERENCE_FIELD, EstimateJob, SampleJob
+from .figures import (
+    ACCEPTED,
+    NO_FIELD,
+    REJECTED,
+    REVIEW_FILE,
+    REVIEW_FORMAT,
+    VERDICTS,
+    ExportJob,
+    Forest,
+    Permits,
+    PermitsJob,
+    Stands,
+    StandsJob,
+    TallyJob,
+)
+from .mapping import (
+    AUTO,
+    CLOUD_TESTS,
+    DEVICES,
+    LEAST_ALPHA,
+    MOST_ALPHA,
+    FeaturesJob,
+    Image,
+    InspectJob,
+    MapJob,
+)
+from .report import ReportJob
+from .training import (
+    CLEARING_NETWORKS,
+    COMPLETE,
+    EXTENT_METHODS,
+    LABEL_FIELD,
+    METHODS,
+    NETWORKS,
+    OTHER,
+    UNCHECKED,
+    VEGETATION,
+    Labels,
+    LearnJob,
+    OutlineJob,
+    SuggestJob,
+    TrainClearingJob,
+    TrainJob,
+)
+
+Job = Union[
+    EstimateJob,
+    SampleJob,
+    ExportJob,
+    PermitsJob,
+    StandsJob,
+    TallyJob,
+    FeaturesJob,
+    InspectJob,
+    MapJob,
+    ReportJob,
+    LearnJob,
+    OutlineJob,
+    SuggestJob,
+    TrainClearingJob,
+    TrainJob,
+]
+_JOBS: dict[str, Any] = {job.__name__: job for job in get_args(Job)}
+_PARTS: dict[str, Any] = {
+    **dict.fromkeys(("images", "after", "unlabelled"), Image),
+    **{"labels": Labels, "stands": Stands, "permits": Permits, "forest": Forest},
+    "estimates": EstimateJob,
+}
+
+# Sent to the worker, on a line of its own, to stop the job that it is running.
+CANCEL = "cancel"
+
+
+def to_json(job: Job) -> str:
+    return json.dumps({"type": type(job).__name__, **asdict(job)})
+
+
+def from_json(line: str) -> Job:
+    fields = json.loads(line)
+    for name, value in fields.items():
+        if isinstance(value, list):
+            fields[name] = tuple(_PARTS[name](**part) if name in _PARTS else part for part in value)
+        elif isinstance(value, dict):
+            fields[name] = _PARTS[name](**value)
+    job: Job = _JOBS[fields.pop("type")](**fields)
+    return job

@@ -1,0 +1,74 @@
+"""Jobs that look at imagery, and map it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+AUTO = "auto"
+DEVICES = (AUTO, "cpu", "cuda")
+CLOUD_TESTS = ("built-in", "omnicloudmask")
+LEAST_ALPHA, MOST_ALPHA = 0.1, 10.0
+
+
+@dataclass(frozen=True)
+class Image:
+    """A raster, URL, product or folder, with whatever the user says in place of its metadata."""
+
+    source: str
+    name: str | None = None
+    date: str | None = None  # YYYY-MM-DD or YYYY
+    bands: str | None = None  # in file order, such as "blue,green,red,nir"; "-" skips a band
+    crs: str | None = None
+    nodata: float | None = None
+
+
+@dataclass(frozen=True)
+class InspectJob:
+    """Say what each image holds and which model would map them.
+
+    The result has `images` (each with `name`, `date`, `bands`, `resolution` and `problem`),
+    `models` (every bundled card), `model` (the chosen card), `reason` and `problem`.
+    A reason or a problem is a message as a dict, or None.
+    """
+
+    images: tuple[Image, ...] = ()
+    model: str = AUTO
+    resolution: float | None = None
+
+
+@dataclass(frozen=True)
+class MapJob:
+    """Map the images into the folder `out`. The result is the content of `summary.json`."""
+
+    images: tuple[Image, ...]
+    out: str
+    model: str = AUTO  # or a bundled model's name, or a model file
+    resolution: float | None = None  # metres a pixel, for imagery with no georeference
+    area: str | None = None  # a polygon file
+    min_area: float | None = None  # hectares; None takes the model's few pixels
+    green_up_years: float = 3.0
+    years: str | None = None  # such as "2016-2021": map one clear scene of each, and no others
+    alpha: float = 1.0  # the weight of a missed change against a false alarm
+    # At most one of these three, which then sets alpha.
+    precision: float | None = None
+    recall: float | None = None
+    beta: float | None = None  # for the best F-beta
+    measured: tuple[float, ...] | None = None  # precision and recall at alpha 1, on your own ground
+    clouds: str = CLOUD_TESTS[0]
+    device: str = AUTO
+    threads: int | None = None  # None takes one a core
+    overwrite: bool = False
+
+
+@dataclass(frozen=True)
+class FeaturesJob:
+    """Write a model's feature maps for one tile to the GeoTIFF `out`. The result has `path`.
+
+    Bands 1 to 3 are their principal components, and the rest are the maps, all in 8 bits.
+    """
+
+    images: tuple[Image, ...]  # one
+    out: str
+    model: str = AUTO
+    centre: tuple[float, ...] | None = None  # x, y in the image's coordinates
+    resolution: float | None = None

@@ -1,0 +1,3 @@
+"""What is said of samples and estimates."""
+
+TEMPLATES: dict[str, str] = {}
