@@ -13,6 +13,22 @@ class ReportJob:
     """Write one self-contained HTML file, `out`, on a result as it now stands.
 
     The result has `path`, and `content`: the same report as data, from which QGIS lays out a PDF.
+    Every word and number in it is finished plain text, never markup. It has `title`, `byline` and
+    `sections`. A section has `heading`, `new_page` and `blocks`, and a block has a `type`:
+
+    paragraph   `text`, and `style`: plain, strong, small or code
+    table       `header` (empty where the first column names the rows), `rows`, `numeric` (a flag
+                for each column, to align it right) and `total` (whether the last row is one)
+    pictures    `pictures`, to stand side by side: at most four, each a picture with a `caption`
+    chart       a picture, in SVG
+    map         a picture with the patches and stands drawn in; its `extent` (west, south, east,
+                north) and `crs` (WKT, or None); `scale_bar` (`label`, and its `share` of the
+                picture's width); `north` (`label`, and `degrees` clockwise from up; or None); and
+                `legend`, a list of `label`, `colour` and `filled`
+    signature   `labels`, each for a line to write on
+
+    A picture is `file`, with `width` and `height` in pixels. `file` is a path in `pictures`, or only
+    a name without that folder. Pictures, charts and maps have a `caption`, which may be empty.
     """
 
     result: str

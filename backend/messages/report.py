@@ -1,3 +1,186 @@
 """What is said in the report, and while it is written."""
 
-TEMPLATES: dict[str, str] = {}
+TEMPLATES = {
+    # Progress, notices and refusals
+    "writing_report": "Writing the report",
+    "report_without_pictures": "The report has no pictures, because the imagery could not be "
+    "opened again. A web layer's copy is temporary, so save it as a file and map that. {detail}",
+    "report_not_html": "{name} must end in .html.",
+    "sheets_need_stands": "A sheet is for a stand. Choose a layer of stands (--stands).",
+    "too_many_sheets": "There are {count} stands, and a report holds at most {limit} sheets. "
+    "Choose fewer stands, or leave the sheets out.",
+    # Throughout
+    "report_title": "Forest survey report",
+    "report_byline": "Prepared on {date} with Coppice",
+    "report_byline_author": "Prepared by {author} on {date} with Coppice",
+    "report_period": "{first} to {last}",
+    "report_metres": "{length} m",
+    "report_km": "{length} km",
+    "report_total": "Total",
+    "report_unknown": "unknown",
+    "report_unnamed": "an unnamed reviewer",
+    "report_undated_image": "{name} (undated)",
+    "report_not_assessed_cell": "not assessed",
+    "report_vegetation": "Vegetation",
+    # Findings
+    "report_findings": "Findings",
+    "report_scope": "Area: {area} ha. Imagery: {period}.",
+    "report_headline": "{kind}: {hectares} ha",
+    "report_one_date": "There is one date, so clearing and regrowth were not assessed.",
+    "report_reviewed_all": "All of the mapped change has been reviewed.",
+    "report_reviewed_part": "Of the {mapped} ha of change that the model mapped, {unchecked} ha "
+    "have not been reviewed, and count as mapped.",
+    "report_reviewed_none": "None of the mapped change has been reviewed.",
+    "report_dropped": "A further {hectares} ha of clearing lie outside the definition of forest, "
+    "and do not count.",
+    "report_nothing_assessed": "None of the area could be assessed. This is not a finding that "
+    "nothing changed.",
+    "report_partly_assessed": "{hectares} ha could not be assessed.",
+    "report_partly_assessed_series": "Up to {hectares} ha could not be assessed in a period.",
+    "report_no_pictures": "There are no pictures: the imagery has moved since it was mapped, or "
+    "was a temporary copy of a web layer. The figures do not depend on it.",
+    # The map
+    "report_map": "Map",
+    "report_map_caption": "What counts, over the image of {date}.",
+    "report_bare_map_caption": "What counts, without the imagery.",
+    "report_north": "N",
+    "report_stand_boundary": "Stand boundary",
+    "report_unseen_last": "Not assessed in the last period",
+    # Hectares
+    "report_hectares": "Hectares",
+    "report_account_key": "What the model mapped is accepted, rejected or unchecked. Added ground "
+    "was drawn in the review. Accepted, unchecked and added ground counts, unless it is outside "
+    "the forest.",
+    "report_no_forest_rules": "No definition of forest was applied.",
+    "report_rule_layer": "Inside {value}",
+    "report_rule_min_cover": "Tree cover of at least {value:g}%",
+    "report_rule_min_width": "At least {value:g} m wide",
+    "report_rule_min_area": "At least {value:g} ha in area",
+    "report_vegetation_key": "Vegetation is as the model mapped it. The review does not change it.",
+    "report_over_time": "Change over time",
+    "report_chart_caption": "The hectares that count, by the year in which they were first seen. "
+    "Change under cloud shows only in the next clear image.",
+    # Permits
+    "report_permits": "Permits",
+    "report_permits_key": "Against {name}, allowing {tolerance} outside each boundary.",
+    "report_permitted": "Permitted",
+    "report_outside_dates": "Inside a permit's boundary, but outside its dates",
+    "report_outside_boundary": "Outside every permit's boundary",
+    "report_straddles": "For {hectares} ha of the permitted clearing, the permit began or ended "
+    "between the two images, so they cannot show that it was cut in time.",
+    "report_cut_off": "Cut-off date: {date}",
+    "report_before_cut_off": "On or before the cut-off",
+    "report_straddles_cut_off": "Undecided: the cut-off falls between the two images",
+    "report_after_cut_off": "After the cut-off",
+    # The largest patches
+    "report_largest_clearing": "Largest patches of clearing",
+    "report_largest_regrowth": "Largest patches of regrowth",
+    "report_largest_of": "The largest {shown} of {count:,}.",
+    "report_patch": "Patch {rank}: {hectares} ha.",
+    "report_patch_place": "Latitude {latitude:.5f}, longitude {longitude:.5f}.",
+    "report_patch_accepted": "Accepted by {reviewer} on {time}.",
+    "report_patch_unchecked": "Not reviewed.",
+    "report_patch_cause": "Cause: {text}.",
+    "report_patch_note": "Note: “{text}”",
+    "report_picture_width": "Each picture is {width} wide.",
+    # Stands and their sheets
+    "report_stands": "Stands",
+    "report_stands_key": "Vegetation is that of {date}. Ground off the imagery is not assessed. "
+    "Stands that overlap each have their own figure.",
+    "report_stands_series": "Change is the sum over the periods. Not assessed is the most in any "
+    "one period.",
+    "report_stands_most_cleared": "These are the {shown:,} stands with the most clearing, of "
+    "{count:,}. Coppice's stand table, as a spreadsheet, has them all.",
+    "report_stands_most_vegetation": "These are the {shown:,} stands with the most vegetation, of "
+    "{count:,}. Coppice's stand table, as a spreadsheet, has them all.",
+    "report_sheet": "Stand {number}",
+    "report_named_sheet": "Stand {number}: {name}",
+    "report_sheet_cleared": "Clearing: {hectares} ha",
+    "report_sheet_vegetation": "Vegetation: {hectares} ha",
+    "report_sheet_nil": "No clearing was found.",
+    "report_sheet_nil_in_part": "No clearing was found in the part that could be assessed.",
+    "report_sheet_unseen": "This stand could not be assessed.",
+    "report_sheet_off_image": "It lies outside the mapped imagery.",
+    "report_sheet_outline": "The stand is outlined in white.",
+    "report_sheet_colours": "Clearing is orange, regrowth blue and green-up yellow.",
+    "report_sheet_unreviewed": "Nobody has recorded a review in this stand.",
+    "report_sheet_reviewer": "Reviewed by {reviewer}, {time}.",
+    "report_sheet_unchecked": "{hectares} ha of the change here have not been reviewed.",
+    "report_accepted": "Accepted",
+    "report_rejected": "Rejected",
+    # Doubts
+    "report_unseen": "Not assessed",
+    "report_all_assessed": "All of the area was assessed.",
+    "report_unseen_key": "Nothing is claimed of this ground: it is neither changed nor unchanged.",
+    "report_too_small": "Patches smaller than {hectares} ha were not mapped.",
+    "report_accuracy": "Accuracy",
+    "report_accuracy_unmeasured": "Accuracy was not measured for this survey, so the hectares have "
+    "no confidence interval. A review removes false alarms, but does not show how much was missed.",
+    "report_accuracy_overall": "Against the points in {points}, overall accuracy is {overall}.",
+    "report_accuracy_key": "These figures are of the map as the model made it, before the review "
+    "and the definition of forest, and hold if the points are a random sample of each class. "
+    "Adjusted areas follow Olofsson et al. (2014). User's accuracy is the share of a mapped class "
+    "that is right, and producer's is the share of the real class that was found.",
+    "report_other_ground": "Other ground",
+    # Provenance
+    "report_inputs": "Imagery",
+    "report_more_files": "and {count:,} more",
+    "report_settings": "Model and settings",
+    "report_model": "Model",
+    "report_licence": "Its licence",
+    "report_trained_on": "Trained on",
+    "report_untested": "Not tested on",
+    "report_engine": "Run with",
+    "report_crs": "Coordinate system",
+    "report_no_crs": "None: the imagery has no known place on the globe",
+    "report_pixel": "Pixel size",
+    "report_min_area": "Smallest patch (ha)",
+    "report_alpha": "Weight of a miss (alpha)",
+    "report_green_up_years": "Green-up lasts (years)",
+    "report_area": "Mapped inside",
+    "report_repeat": "To repeat the run",
+    "report_repeat_key": "The first command maps the imagery again, into a new folder. The second "
+    "writes this report again, from the result and the review that is saved with it.",
+    "report_repeat_in_qgis": "The images were given different coordinate systems or no-data "
+    "values, which the command cannot say. The result's summary.json lists them.",
+    "report_sign": "Signature",
+    "report_sign_key": "I have checked this report, with the limits that it states.",
+    # The headings of columns
+    "column_period": "Period",
+    "column_date": "Date",
+    "column_mapped": "Mapped (ha)",
+    "column_accepted": "Accepted (ha)",
+    "column_rejected": "Rejected (ha)",
+    "column_unchecked": "Unchecked (ha)",
+    "column_added": "Added (ha)",
+    "column_dropped": "Outside forest (ha)",
+    "column_counted": "Counted (ha)",
+    "column_rule": "Definition of forest, rule by rule",
+    "column_rule_dropped": "Clearing dropped (ha)",
+    "column_hectares": "Area (ha)",
+    "column_number": "No.",
+    "column_name": "Name",
+    "column_stand": "Area (ha)",
+    "column_vegetation": "Vegetation (ha)",
+    "column_cleared": "Cleared (ha)",
+    "column_regrown": "Regrown (ha)",
+    "column_green_up": "Green-up (ha)",
+    "column_assessed": "Assessed (ha)",
+    "column_not_assessed": "Not assessed (ha)",
+    "column_obscured": "Cloud, shadow or snow (ha)",
+    "column_no_imagery": "No imagery (ha)",
+    "column_kind": "Change",
+    "column_verdict": "Verdict",
+    "column_reviewer": "Reviewer",
+    "column_cause": "Cause",
+    "column_note": "Note",
+    "column_class": "Class",
+    "column_adjusted": "Adjusted (ha)",
+    "column_interval": "95% interval (ha)",
+    "column_users": "User's accuracy",
+    "column_producers": "Producer's accuracy",
+    "column_files": "Files",
+    "column_bands": "Bands",
+    "column_checked_by": "Checked by",
+    "column_signature": "Signature",
+}

@@ -12,7 +12,7 @@ from ..messages import Message
 
 # From Okabe and Ito's palette, as the layers' styles are.
 COLOURS = {CLEARING: "#d55e00", REGROWTH: "#56b4e9", GREEN_UP: "#f0e442"}
-_WIDTH, _HEIGHT = 720, 300
+WIDTH, HEIGHT = 720, 300
 _LEFT, _TOP, _RIGHT, _BOTTOM = 64, 40, 710, 270
 _MOST_LABELS = 14
 
@@ -25,7 +25,7 @@ def bar_chart(years: Sequence[dict[str, Any]]) -> str:
     scale, slot = (_BOTTOM - _TOP) / (steps * step), (_RIGHT - _LEFT) / len(years)
     bar = min(0.8 * slot / len(kinds), 48)
 
-    parts = [_box(0, 0, _WIDTH, _HEIGHT, "white"), _text(_LEFT - 8, 20, "ha", "end")]
+    parts = [_box(0, 0, WIDTH, HEIGHT, "white"), _text(_LEFT - 8, 20, "ha", "end")]
     for number, kind in enumerate(kinds):
         left = _LEFT + 20.0 + 130 * number
         parts += [
@@ -44,7 +44,7 @@ def bar_chart(years: Sequence[dict[str, Any]]) -> str:
             left, height = middle + (place - len(kinds) / 2) * bar, year[kind] * scale
             parts.append(_box(left, _BOTTOM - height, bar - 1, height, COLOURS[kind]))
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {_HEIGHT}" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}" '
         f'font-family="sans-serif" font-size="13">{"".join(parts)}</svg>'
     )
 

@@ -1,0 +1,84 @@
+"""Dated pictures of one place, and the section that shows the largest patches so."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import shapely
+
+from ..arrays import Array
+from ..figures.patch_table import Patches
+from ..imagery.frames import WGS84, reproject
+from ..inference.layers import CLEARING, REGROWTH
+from ..survey.chart import COLOURS
+from .document import Block, Section, distance, paragraph, say, section
+from .subject import Subject
+from .view import View
+
+_SIZE = 560, 380
+_LEAST_SPAN = 48  # of the result's pixels, so that a small patch has its surroundings
+_SHOWN = {CLEARING: 6, REGROWTH: 3}
+
+
+def close_up(
+    subject: Subject,
+    place: shapely.Geometry,
+    dates: Sequence[int],
+    outlines: Sequence[tuple[Array, str]],
+    caption: str = "",
+) -> Iterator[Block]:
+    """`outlines` are shapes with their colour. Without imagery there is only the caption."""
+    if subject.camera is None:
+        yield from [paragraph(caption)] if caption else []
+        return
+    left, top, right, bottom = place.bounds
+    span = max(1.3 * max(right - left, (bottom - top) * _SIZE[0] / _SIZE[1]), _LEAST_SPAN)
+    view, pictures = View.around(place.bounds, span, _SIZE, subject.result.grid), []
+    for date in dates:
+        picture = subject.camera.picture(date, view)
+        for shapes, colour in outlines:
+            view.outline(picture, shapes, colour, 2)
+        pictures.append({**subject.album.add(picture), "caption": subject.date_shown(date)})
+    width = say("report_picture_width", width=distance(view.metres))
+    yield {"type": "pictures", "pictures": pictures, "caption": f"{caption} {width}".strip()}
+
+
+def largest_patches(subject: Subject) -> Iterator[Section]:
+    for kind, most in _SHOWN.items():
+        if not (patches := subject.ledger.patches(kind)):
+            continue
+        rows = np.argsort(-shapely.area(patches.outlines), kind="stable")[:most]
+        blocks = [paragraph(say("report_largest_of", shown=len(rows), count=len(patches)), "small")]
+        for rank, row in enumerate(rows, 1):
+            outline = [(patches.outlines[[row]], COLOURS[kind])]
+            caption = " ".join(_describe(subject, patches, row, rank))
+            dates = dates_of(subject, patches, row)
+            blocks += close_up(subject, patches.outlines[row], dates, outline, caption)
+        yield section(say(f"report_largest_{kind}"), blocks)
+
+
+def dates_of(subject: Subject, patches: Patches, row: int) -> list[int]:
+    """Those on either side of the change, which under cloud are not its period's."""
+    return [subject.dates.index(patches.columns[name][row]) for name in ("last_seen", "first_seen")]
+
+
+def when(time: str) -> str:
+    """The day alone, as the time is UTC's."""
+    return time[:10]
+
+
+def _describe(subject: Subject, patches: Patches, row: int, rank: int) -> Iterator[str]:
+    said: dict[str, Any] = {name: values[row] for name, values in patches.columns.items()}
+    grid, outline = subject.result.grid, patches.outlines[row]
+    yield say("report_patch", rank=rank, hectares=subject.figure(subject.hectares_of(outline)))
+    if grid.crs:
+        inside = grid.transform @ outline.point_on_surface().coords[0]
+        longitude, latitude = reproject(np.array([inside]), grid.crs, WGS84)[0]
+        yield say("report_patch_place", latitude=latitude, longitude=longitude)
+    reviewer = said["reviewer"] or say("report_unnamed")
+    yield say(f"report_patch_{said['verdict']}", reviewer=reviewer, time=when(said["time"]))
+    for name in ("cause", "note"):
+        if said[name]:
+            yield say(f"report_patch_{name}", text=said[name])

@@ -1,0 +1,69 @@
+"""What was not assessed, and how accurate the rest is."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ..events import Emit
+from ..imagery.datasets import file_name
+from ..jobs import EstimateJob
+from .document import Block, Section, headings, paragraph, period, say, section, table
+from .subject import Subject
+
+
+def not_assessed(subject: Subject) -> Iterator[Section]:
+    rows = []
+    for entry in subject.periods:
+        missed, hidden = entry["not_assessed_hectares"], entry["obscured_hectares"]
+        sizes = [entry["assessed_hectares"], hidden, max(missed - hidden, 0), missed]
+        if missed:
+            rows.append([period(entry["dates"]), *subject.figures(sizes)])
+    header = headings("period", "assessed", "obscured", "no_imagery", "not_assessed")
+    blocks = [paragraph(say("report_unseen_key" if rows else "report_all_assessed"))]
+    blocks += [table(header, rows, range(1, 5))] if rows else []
+    least = subject.result.summary["min_area_hectares"]
+    blocks.append(paragraph(say("report_too_small", hectares=f"{least:.3g}")))
+    yield section(say("report_unseen"), blocks)
+
+
+def accuracy(subject: Subject, emit: Emit) -> Iterator[Section]:
+    blocks = [block for job in subject.job.estimates for block in _estimate(subject, job, emit)]
+    words = paragraph(say("report_accuracy_key"), "small")
+    blocks.append(words if blocks else paragraph(say("report_accuracy_unmeasured")))
+    yield section(say("report_accuracy"), blocks)
+
+
+def _estimate(subject: Subject, job: EstimateJob, emit: Emit) -> Iterator[Block]:
+    from ..estimation.estimate import run_estimate
+
+    estimate = run_estimate(job, emit)
+    title, names = _names(subject, job)
+    rows = [
+        [
+            names.get(row["value"], str(row["value"])),
+            *subject.figures([row["mapped_hectares"], row["hectares"]]),
+            say("report_unknown") if row["ci95"] is None else f"± {subject.figure(row['ci95'])}",
+            *(_percent(row[name]) for name in ("users_accuracy", "producers_accuracy")),
+        ]
+        for row in estimate["classes"]
+    ]
+    overall = _percent(estimate["overall_accuracy"])
+    yield paragraph(title, "strong")
+    yield paragraph(say("report_accuracy_overall", points=file_name(job.points), overall=overall))
+    header = headings("class", "mapped", "adjusted", "interval", "users", "producers")
+    yield table(header, rows, range(1, 6))
+
+
+def _names(subject: Subject, job: EstimateJob) -> tuple[str, dict[Any, str]]:
+    """Of the map and of its classes, which are known where it is one of the result's own."""
+    for entry in subject.result.summary["layers"]:
+        if (subject.result.folder / entry["path"]).resolve() == Path(job.map).resolve():
+            kind = say("report_vegetation" if entry["kind"] == "vegetation" else entry["kind"])
+            return f"{kind}, {period(entry['dates'])}", {1: kind, 0: say("report_other_ground")}
+    return file_name(job.map), {}
+
+
+def _percent(share: float | None) -> str:
+    return say("report_unknown") if share is None else f"{share:.1%}"

@@ -1,0 +1,57 @@
+"""The table of stands, with their periods added up."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..arrays import Array
+from ..figures.stands import stand_table
+from .document import Section, headings, paragraph, say, section, table
+from .subject import Subject
+
+MOST_LISTED = 1000  # about 25 pages
+StandFigures = dict[str, Array]  # hectares [stands, periods], by their column's name
+
+
+def measure(subject: Subject) -> StandFigures:
+    if subject.stands is None:
+        return {}
+    columns = stand_table(subject.ledger, subject.stands, lambda _: subject.on_progress()).columns
+    shape = len(subject.stands), len(subject.periods)
+    names = ["stand", "vegetation", "cleared", "regrown", "green_up", "not_assessed"]
+    figures = {n: columns[f"{n}_ha"].reshape(shape) for n in names if f"{n}_ha" in columns}
+    if "green_up" in figures and not np.nansum(figures["green_up"]):
+        del figures["green_up"]
+    return figures
+
+
+def stand_list(subject: Subject, figures: StandFigures) -> Iterator[Section]:
+    if subject.stands is None:
+        return
+    totals = {name: _over_periods(name, values) for name, values in figures.items()}
+    # Where some must be left out, it is those with the least to report.
+    weight = np.nan_to_num(totals.get("cleared", totals["vegetation"]))
+    listed = np.sort(np.argsort(-weight, kind="stable")[:MOST_LISTED])
+    names = subject.stands.columns["name"]
+    rows = [
+        [str(row + 1), names[row], *(subject.figure(values[row]) for values in totals.values())]
+        for row in listed
+    ]
+    header = headings("number", "name", *totals)
+    blocks = [paragraph(say("report_stands_key", date=subject.dates[-1]), "small")]
+    if len(subject.periods) > 1:
+        blocks.append(paragraph(say("report_stands_series"), "small"))
+    if len(listed) < len(names):
+        words = "report_stands_most_" + ("cleared" if "cleared" in totals else "vegetation")
+        blocks.append(paragraph(say(words, shown=len(listed), count=len(names))))
+    yield section(say("report_stands"), [*blocks, table(header, rows, range(2, len(header)))])
+
+
+def _over_periods(name: str, values: Array) -> Array:
+    if name in ("stand", "vegetation"):
+        return values[:, -1]
+    if name == "not_assessed":
+        return np.asarray(values.max(1))
+    return np.where(np.isnan(values).all(1), np.nan, np.nansum(values, 1))

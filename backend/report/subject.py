@@ -1,0 +1,68 @@
+"""What every section of a report draws on."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import shapely
+
+from ..arrays import Array
+from ..figures.ledger import Ledger
+from ..figures.patch_table import Patches
+from ..figures.result import Entry, Result
+from ..inference.layers import CHANGES, CLEARING, VEGETATION
+from ..jobs import ReportJob
+from .album import Album
+from .camera import Camera
+from .document import say
+
+
+@dataclass(frozen=True)
+class Subject:
+    job: ReportJob
+    ledger: Ledger
+    stands: Patches | None  # with `name`
+    camera: Camera | None  # None where the imagery is gone
+    album: Album
+    on_progress: Callable[[], None]
+
+    @property
+    def result(self) -> Result:
+        return self.ledger.result
+
+    @cached_property
+    def dates(self) -> list[str]:
+        """An undated image goes by its name."""
+        return [entry["dates"][0] for entry in self.result.entries(VEGETATION)]
+
+    @cached_property
+    def periods(self) -> list[Entry]:
+        """The layers that say what was assessed: clearing's, or that of the only date."""
+        return self.result.entries(CLEARING) or self.result.entries(VEGETATION)
+
+    @cached_property
+    def changes(self) -> Patches | None:
+        """Every patch that counts. None if there is one date."""
+        return self.ledger.patches(*CHANGES)
+
+    def date_shown(self, date: int) -> str:
+        label, is_dated = self.dates[date], self.result.summary["images"][date]["date"]
+        return label if is_dated else say("report_undated_image", name=label)
+
+    def hectares_of(self, outlines: Array) -> float:
+        return self.result.grid.hectares(float(shapely.area(outlines).sum()))
+
+    def figure(self, hectares: float) -> str:
+        """NaN is ground that was not assessed. Neither that nor a small patch may read as 0."""
+        if math.isnan(hectares):
+            return say("report_not_assessed_cell")
+        places = 2 if self.result.grid.resolution > 2 else 3
+        if 1e-6 < hectares < 0.5 * 10**-places:
+            return f"<{10**-places}"
+        return f"{hectares:,.{places}f}"
+
+    def figures(self, hectares: Sequence[float]) -> list[str]:
+        return [self.figure(value) for value in hectares]
