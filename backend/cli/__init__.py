@@ -12,7 +12,7 @@ from typing import NoReturn
 from ..errors import CoppiceError
 
 _COMMANDS = (
-    *("map", "inspect", "totals", "stands", "permits", "export"),
+    *("map", "inspect", "totals", "stands", "permits", "sample", "estimate", "report", "export"),
     *("train", "train-clearing", "learn", "evaluate"),
 )
 _REFUSED, _INTERRUPTED = 2, 130

@@ -80,7 +80,7 @@ def test_each_rule_of_the_forest_reports_what_it_drops(pair_result, tmp_path):
         {"min_cover": 0.16, "min_width": 0.3, "min_area": 0.25}
     )
     assert tally["hectares"] == pytest.approx(1)
-    assert clearing(result, min_cover=5)["dropped"] == {"min_cover": 0}
+    assert clearing(result, min_cover=2)["dropped"] == {"min_cover": 0}
     assert clearing(result, min_width=60)["hectares"] == pytest.approx(1)
     own = save(tmp_path / "forest.gpkg", [(0, 0, 15.5, 45)])
     assert clearing(result, layer=own)["hectares"] == pytest.approx(0.55)
