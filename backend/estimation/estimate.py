@@ -1,0 +1,128 @@
+"""A map's hectares, corrected by labelled points, with their intervals and the map's accuracy."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from rasterio.windows import Window
+
+from ..arrays import Array
+from ..errors import CoppiceError
+from ..events import Emit, Notice, Progress
+from ..jobs import EstimateJob
+from ..messages import Message
+from .class_map import ClassMap, open_class_map
+from .labels import classes_of
+from .olofsson import Estimates, estimates, unseen_hectares
+from .plots import Plots
+from .points import read_points
+from .strata import Stratum, measure_strata
+
+_MEASURING = 0.8  # of the job's time
+_FEW = 20  # points in a class, under which the normal approximation is poor
+
+
+def run_estimate(job: EstimateJob, emit: Emit) -> dict[str, Any]:
+    with open_class_map(job.map, emit) as class_map:
+        plots = read_points(job, class_map.crs, emit)
+        pixels = class_map.to_pixels(plots.places, plots.crs)
+        is_on_map = ((pixels >= 0) & (pixels < class_map.dataset.shape[::-1])).all(1)
+        if not is_on_map.any():
+            x, y = (f"{number:.10g}" for number in plots.places[0])
+            raise CoppiceError("points_off_map", name=plots.name, map=class_map.name, x=x, y=y)
+        strata = measure_strata(class_map, emit, _MEASURING)
+        truth = classes_of(plots, set(strata), class_map.kind, emit)
+        mapped = np.full(len(pixels), np.nan)
+        mapped[is_on_map] = _classes_at(class_map, pixels[is_on_map].astype(int), emit)
+
+    is_used = np.isin(mapped, list(strata))
+    left_out = _left_out(plots, ~is_on_map, is_on_map & ~is_used, emit)
+    values = np.union1d(list(strata), truth[is_used])
+    counts = np.zeros((len(values), len(values)), int)
+    np.add.at(counts, tuple(np.searchsorted(values, [mapped[is_used], truth[is_used]])), 1)
+    hectares = np.array([strata[v].hectares.sum() if v in strata else 0 for v in values])
+    _check_points(strata, dict(zip(values, counts.sum(1), strict=True)), left_out, emit)
+    found = estimates(hectares, counts)
+    _warn_of_unseen(values, hectares, counts, found, emit)
+    return {**_described(values, hectares, counts, found), **left_out}
+
+
+def _classes_at(class_map: ClassMap, pixels: Array, emit: Emit) -> Array:
+    """NaN on ground that is not assessed. Read from the top down, so that blocks stay cached."""
+    classes = np.full(len(pixels), np.nan)
+    for done, number in enumerate(np.argsort(pixels[:, 1])):
+        if done % 100 == 0:
+            fraction = _MEASURING + (1 - _MEASURING) * done / len(pixels)
+            emit(Progress(fraction, Message("comparing_points")))
+        value, assessed = class_map.read(Window(*pixels[number], 1, 1))
+        if assessed.item():
+            classes[number] = value.item()
+    return classes
+
+
+def _left_out(plots: Plots, off_map: Array, not_assessed: Array, emit: Emit) -> dict[str, int]:
+    if plots.unlabelled:
+        emit(Notice(Message("points_unlabelled", {"count": plots.unlabelled})))
+    for message, is_out in (("some_off_map", off_map), ("some_not_assessed", not_assessed)):
+        if is_out.any():
+            emit(Notice(Message(message, plots.listed(is_out))))
+    is_repeat = np.ones(len(plots.places), bool)
+    is_repeat[np.unique(plots.places, axis=0, return_index=True)[1]] = False
+    if is_repeat.any():
+        emit(Notice(Message("points_repeated", plots.listed(is_repeat))))
+    return {
+        "unlabelled": plots.unlabelled,
+        "off_map": int(off_map.sum()),
+        "not_assessed": int(not_assessed.sum()),
+    }
+
+
+def _check_points(
+    strata: dict[int, Stratum], points: dict[int, int], left_out: dict[str, int], emit: Emit
+) -> None:
+    for value, stratum in strata.items():
+        count, pixels = int(points[value]), stratum.pixels.sum()
+        if count < min(2, pixels):
+            raise CoppiceError("stratum_needs_points", value=value, count=count, **left_out)
+        if count < min(_FEW, pixels):
+            emit(Notice(Message("few_points", {"value": value, "count": count, "few": _FEW})))
+
+
+def _warn_of_unseen(
+    values: Array, hectares: Array, counts: Array, found: Estimates, emit: Emit
+) -> None:
+    unseen = unseen_hectares(hectares, counts)
+    for column, row in enumerate(unseen.argmax(0)):
+        if unseen[row, column] > found.hectares.ci95[column]:
+            args = {
+                "value": int(values[column]),
+                "stratum": int(values[row]),
+                "count": int(counts[row].sum()),
+                "hectares": f"{unseen[row, column]:.2f}",
+            }
+            emit(Notice(Message("interval_may_be_narrow", args)))
+
+
+def _described(values: Array, hectares: Array, counts: Array, found: Estimates) -> dict[str, Any]:
+    columns = {
+        "value": values,
+        "hectares": found.hectares.value,
+        "ci95": found.hectares.ci95,
+        "mapped_hectares": hectares,
+        "users_accuracy": found.users.value,
+        "users_ci95": found.users.ci95,
+        "producers_accuracy": found.producers.value,
+        "producers_ci95": found.producers.ci95,
+        "points": counts.sum(1),
+    }
+    return {
+        "classes": [
+            {key: None if np.isnan(n[row]) else n[row].item() for key, n in columns.items()}
+            for row in range(len(values))
+        ],
+        "overall_accuracy": float(found.overall.value),
+        "overall_ci95": float(found.overall.ci95),
+        "counts": counts.tolist(),
+        "points": int(counts.sum()),
+    }
