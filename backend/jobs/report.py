@@ -27,8 +27,8 @@ class ReportJob:
                 `legend`, a list of `label`, `colour` and `filled`
     signature   `labels`, each for a line to write on
 
-    A picture is `file`, with `width` and `height` in pixels. `file` is a path in `pictures`, or only
-    a name without that folder. Pictures, charts and maps have a `caption`, which may be empty.
+    A picture is `file`, with `width` and `height` in pixels. `file` is a path in `pictures`, or
+    only a name without that folder. Pictures, charts and maps have a `caption`, which may be empty.
     """
 
     result: str

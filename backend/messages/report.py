@@ -18,6 +18,7 @@ TEMPLATES = {
     "report_km": "{length} km",
     "report_total": "Total",
     "report_unknown": "unknown",
+    "report_unknown_day": "an unknown day",
     "report_unnamed": "an unnamed reviewer",
     "report_undated_image": "{name} (undated)",
     "report_not_assessed_cell": "not assessed",
@@ -31,6 +32,7 @@ TEMPLATES = {
     "report_reviewed_part": "Of the {mapped} ha of change that the model mapped, {unchecked} ha "
     "have not been reviewed, and count as mapped.",
     "report_reviewed_none": "None of the mapped change has been reviewed.",
+    "report_corrected": "The review rejected {rejected} ha and added {added} ha.",
     "report_dropped": "A further {hectares} ha of clearing lie outside the definition of forest, "
     "and do not count.",
     "report_nothing_assessed": "None of the area could be assessed. This is not a finding that "
@@ -41,8 +43,10 @@ TEMPLATES = {
     "was a temporary copy of a web layer. The figures do not depend on it.",
     # The map
     "report_map": "Map",
-    "report_map_caption": "What counts, over the image of {date}.",
-    "report_bare_map_caption": "What counts, without the imagery.",
+    "report_map_caption": "The findings, over the image of {date}.",
+    "report_bare_map_caption": "The findings, without the imagery.",
+    "report_map_numbers": "Each stand has its number from the table of stands.",
+    "report_unseen_or_outside": "Outside the area, or not assessed",
     "report_north": "N",
     "report_stand_boundary": "Stand boundary",
     "report_unseen_last": "Not assessed in the last period",
@@ -69,6 +73,7 @@ TEMPLATES = {
     "report_straddles": "For {hectares} ha of the permitted clearing, the permit began or ended "
     "between the two images, so they cannot show that it was cut in time.",
     "report_cut_off": "Cut-off date: {date}",
+    "report_cut_off_key": "This says nothing of clearing outside the imagery's dates, {period}.",
     "report_before_cut_off": "On or before the cut-off",
     "report_straddles_cut_off": "Undecided: the cut-off falls between the two images",
     "report_after_cut_off": "After the cut-off",
@@ -93,8 +98,8 @@ TEMPLATES = {
     "{count:,}. Coppice's stand table, as a spreadsheet, has them all.",
     "report_stands_most_vegetation": "These are the {shown:,} stands with the most vegetation, of "
     "{count:,}. Coppice's stand table, as a spreadsheet, has them all.",
-    "report_sheet": "Stand {number}",
-    "report_named_sheet": "Stand {number}: {name}",
+    "report_sheet": "Stand no. {number}",
+    "report_named_sheet": "Stand {name} (no. {number})",
     "report_sheet_cleared": "Clearing: {hectares} ha",
     "report_sheet_vegetation": "Vegetation: {hectares} ha",
     "report_sheet_nil": "No clearing was found.",
@@ -111,15 +116,16 @@ TEMPLATES = {
     # Doubts
     "report_unseen": "Not assessed",
     "report_all_assessed": "All of the area was assessed.",
-    "report_unseen_key": "Nothing is claimed of this ground: it is neither changed nor unchanged.",
+    "report_unseen_key": "Nothing is claimed of this ground: it may or may not have changed.",
     "report_too_small": "Patches smaller than {hectares} ha were not mapped.",
     "report_accuracy": "Accuracy",
     "report_accuracy_unmeasured": "Accuracy was not measured for this survey, so the hectares have "
     "no confidence interval. A review removes false alarms, but does not show how much was missed.",
-    "report_accuracy_overall": "Against the points in {points}, overall accuracy is {overall}.",
+    "report_accuracy_overall": "Overall accuracy is {overall}, from {count:,} points in {name}.",
     "report_accuracy_key": "These figures are of the map as the model made it, before the review "
     "and the definition of forest, and hold if the points are a random sample of each class. "
-    "Adjusted areas follow Olofsson et al. (2014). User's accuracy is the share of a mapped class "
+    "Adjusted areas follow Olofsson et al. (2014), and intervals are 95%. "
+    "User's accuracy is the share of a mapped class "
     "that is right, and producer's is the share of the real class that was found.",
     "report_other_ground": "Other ground",
     # Provenance
@@ -175,6 +181,7 @@ TEMPLATES = {
     "column_cause": "Cause",
     "column_note": "Note",
     "column_class": "Class",
+    "column_points": "Points",
     "column_adjusted": "Adjusted (ha)",
     "column_interval": "95% interval (ha)",
     "column_users": "User's accuracy",

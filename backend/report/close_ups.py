@@ -17,7 +17,7 @@ from .document import Block, Section, distance, paragraph, say, section
 from .subject import Subject
 from .view import View
 
-_SIZE = 560, 380
+_LOW, _TALL = (560, 360), (560, 480)
 _LEAST_SPAN = 48  # of the result's pixels, so that a small patch has its surroundings
 _SHOWN = {CLEARING: 6, REGROWTH: 3}
 
@@ -27,22 +27,29 @@ def close_up(
     place: shapely.Geometry,
     dates: Sequence[int],
     outlines: Sequence[tuple[Array, str]],
-    caption: str = "",
+    caption: str,
+    is_stand: bool = False,
 ) -> Iterator[Block]:
     """`outlines` are shapes with their colour. Without imagery there is only the caption."""
     if subject.camera is None:
-        yield from [paragraph(caption)] if caption else []
+        yield paragraph(caption)
         return
     left, top, right, bottom = place.bounds
-    span = max(1.3 * max(right - left, (bottom - top) * _SIZE[0] / _SIZE[1]), _LEAST_SPAN)
-    view, pictures = View.around(place.bounds, span, _SIZE, subject.result.grid), []
+    size = _TALL if is_stand and len(dates) <= 2 else _LOW  # two rows must fit on a sheet
+    margin = 1.15 if is_stand else 1.4
+    span = max(margin * max(right - left, (bottom - top) * size[0] / size[1]), _LEAST_SPAN)
+    view, pictures = View.around(place.bounds, span, size, subject.result.grid), []
     for date in dates:
         picture = subject.camera.picture(date, view)
+        if is_stand:
+            view.border(picture, np.array([place]))
         for shapes, colour in outlines:
             view.outline(picture, shapes, colour, 2)
         pictures.append({**subject.album.add(picture), "caption": subject.date_shown(date)})
     width = say("report_picture_width", width=distance(view.metres))
-    yield {"type": "pictures", "pictures": pictures, "caption": f"{caption} {width}".strip()}
+    *rows, last = (pictures[start : start + 2] for start in range(0, len(pictures), 2))
+    yield from ({"type": "pictures", "pictures": row, "caption": ""} for row in rows)
+    yield {"type": "pictures", "pictures": last, "caption": f"{caption} {width}"}
 
 
 def largest_patches(subject: Subject) -> Iterator[Section]:
@@ -65,8 +72,8 @@ def dates_of(subject: Subject, patches: Patches, row: int) -> list[int]:
 
 
 def when(time: str) -> str:
-    """The day alone, as the time is UTC's."""
-    return time[:10]
+    """The day of a verdict."""
+    return time[:10] or say("report_unknown_day")
 
 
 def _describe(subject: Subject, patches: Patches, row: int, rank: int) -> Iterator[str]:

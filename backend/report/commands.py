@@ -16,8 +16,8 @@ from ..messages import redact
 def map_command(job: MapJob) -> str:
     """Into a folder of its own, so that the signed result stays."""
     words = ["coppice", "map", *(image.source for image in job.images)]
-    if any(image.date for image in job.images):
-        words += _option("dates", ",".join(image.date or "" for image in job.images))
+    if any(dates := [image.date or "" for image in job.images]):
+        words += _option("dates", ",".join(dates))
     bands = [image.bands or "" for image in job.images]
     for order in bands if len(set(bands)) > 1 else filter(None, bands[:1]):
         words += _option("bands", order)

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..events import Emit
+from ..estimation.estimate import run_estimate
+from ..events import Emit, Event, Notice
 from ..imagery.datasets import file_name
+from ..inference.layers import VEGETATION
 from ..jobs import EstimateJob
 from .document import Block, Section, headings, paragraph, period, say, section, table
 from .subject import Subject
@@ -36,34 +38,46 @@ def accuracy(subject: Subject, emit: Emit) -> Iterator[Section]:
 
 
 def _estimate(subject: Subject, job: EstimateJob, emit: Emit) -> Iterator[Block]:
-    from ..estimation.estimate import run_estimate
+    warnings = []
 
-    estimate = run_estimate(job, emit)
+    def keep_warnings(event: Event) -> None:
+        """Whoever reads the interval must also read why it may be too narrow."""
+        if isinstance(event, Notice):
+            warnings.append(paragraph(str(event.message), "small"))
+        emit(event)
+
+    estimate = run_estimate(job, keep_warnings)
     title, names = _names(subject, job)
     rows = [
         [
             names.get(row["value"], str(row["value"])),
+            str(row["points"]),
             *subject.figures([row["mapped_hectares"], row["hectares"]]),
-            say("report_unknown") if row["ci95"] is None else f"± {subject.figure(row['ci95'])}",
-            *(_percent(row[name]) for name in ("users_accuracy", "producers_accuracy")),
+            f"± {subject.figure(row['ci95'])}",
+            *(_percent(row, name) for name in ("users", "producers")),
         ]
         for row in estimate["classes"]
     ]
-    overall = _percent(estimate["overall_accuracy"])
+    overall, name = _percent(estimate, "overall"), file_name(job.points)
     yield paragraph(title, "strong")
-    yield paragraph(say("report_accuracy_overall", points=file_name(job.points), overall=overall))
-    header = headings("class", "mapped", "adjusted", "interval", "users", "producers")
-    yield table(header, rows, range(1, 6))
+    yield paragraph(
+        say("report_accuracy_overall", count=estimate["points"], name=name, overall=overall)
+    )
+    header = headings("class", "points", "mapped", "adjusted", "interval", "users", "producers")
+    yield table(header, rows, range(1, 7))
+    yield from warnings
 
 
 def _names(subject: Subject, job: EstimateJob) -> tuple[str, dict[Any, str]]:
     """Of the map and of its classes, which are known where it is one of the result's own."""
     for entry in subject.result.summary["layers"]:
         if (subject.result.folder / entry["path"]).resolve() == Path(job.map).resolve():
-            kind = say("report_vegetation" if entry["kind"] == "vegetation" else entry["kind"])
-            return f"{kind}, {period(entry['dates'])}", {1: kind, 0: say("report_other_ground")}
+            kind = say("report_vegetation" if entry["kind"] == VEGETATION else entry["kind"])
+            names = {1: f"{kind} (1)", 0: f"{say('report_other_ground')} (0)"}
+            return f"{kind}, {period(entry['dates'])}", names
     return file_name(job.map), {}
 
 
-def _percent(share: float | None) -> str:
-    return say("report_unknown") if share is None else f"{share:.1%}"
+def _percent(figures: dict[str, Any], whose: str) -> str:
+    share, interval = figures[f"{whose}_accuracy"], figures[f"{whose}_ci95"]
+    return say("report_unknown") if share is None else f"{share:.1%} ± {interval:.1%}"

@@ -74,6 +74,10 @@ def _caveats(subject: Subject, layers: list[dict[str, Any]]) -> Iterator[Block]:
         state = "all" if not unchecked else "none" if unchecked == mapped else "part"
         sizes = {"mapped": subject.figure(mapped), "unchecked": subject.figure(unchecked)}
         yield paragraph(say(f"report_reviewed_{state}", **sizes))
+    rejected, added = _sum(layers, "rejected"), _sum(layers, "added")
+    if rejected or added:
+        sizes = {"rejected": subject.figure(rejected), "added": subject.figure(added)}
+        yield paragraph(say("report_corrected", **sizes))
     if dropped := sum(sum(layer["dropped"].values()) for layer in layers):
         yield paragraph(say("report_dropped", hectares=subject.figure(dropped)))
     if not _is_assessed(subject):

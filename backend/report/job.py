@@ -80,9 +80,9 @@ def _sections(subject: Subject, emit: Emit) -> Iterator[Section]:
     yield from stand_list(subject, figures)
     yield from not_assessed(subject)
     yield from measured
-    yield from provenance(subject)
     lines = {"type": "signature", "labels": headings("name", "date", "signature")}
     yield section(say("report_sign"), [paragraph(say("report_sign_key")), lines])
+    yield from provenance(subject)
     yield from sheets(subject, figures)
 
 

@@ -10,37 +10,40 @@ from typing import Any
 import numpy as np
 from rasterio.crs import CRS
 
-from ..arrays import UNKNOWN, Array
+from ..arrays import Array
 from ..imagery.frames import reproject
 from ..imagery.grid import Grid
 from ..imagery.windows import box
-from ..inference.layers import CHANGES
+from ..inference.layers import CHANGES, VEGETATION
 from ..survey.chart import COLOURS
 from .camera import blank
 from .document import Section, distance, say, section
 from .subject import Subject
-from .view import View, tint
+from .view import BORDER, View, tint
 
 _WIDTH, _LEAST_HEIGHT, _MOST_HEIGHT = 1400, 500, 1100  # the most leaves room for the findings
-_VEGETATION, _UNSEEN, _STAND = "#009e73", "#999999", "#ffffff"
+_VEGETATION, _UNSEEN = "#009e73", "#999999"
 _MOST_NUMBERS = 60
 
 
 def overview(subject: Subject) -> Iterator[Section]:
-    grid, last = subject.result.grid, len(subject.dates) - 1
+    grid, date = subject.result.grid, _last_clear_date(subject)
     shape = grid.height / grid.width
     height = round(min(max(_WIDTH * shape, _LEAST_HEIGHT), _MOST_HEIGHT))
     width = max(min(round(height / shape), _WIDTH), _MOST_HEIGHT)
     span = max(grid.width, grid.height * width / height)
     view = View.around(box(grid.window).bounds, span, (width, height), grid)
-    picture = subject.camera.picture(last, view) if subject.camera else blank(view)
-    legend = list(_draw(subject, view, picture))
+    picture = subject.camera.picture(date, view) if subject.camera else blank(view)
+    legend = list(_draw(subject, view, picture))[::-1]  # what lies on top comes first
     (west, north), (east, south) = (view.grid.transform @ xy for xy in ((0, 0), (width, height)))
     words = "report_map_caption" if subject.camera else "report_bare_map_caption"
+    caption = say(words, date=subject.date_shown(date))
+    if subject.stands and len(subject.stands) <= _MOST_NUMBERS:
+        caption += " " + say("report_map_numbers")
     block = {
         "type": "map",
         **subject.album.add(picture),
-        "caption": say(words, date=subject.date_shown(last)),
+        "caption": caption,
         "extent": [west, min(south, north), east, max(south, north)],
         "crs": grid.crs.to_wkt() if grid.crs else None,
         "scale_bar": _scale_bar(view),
@@ -50,22 +53,31 @@ def overview(subject: Subject) -> Iterator[Section]:
     yield section(say("report_map"), [block])
 
 
+def _last_clear_date(subject: Subject) -> int:
+    clear = np.array([entry["assessed_hectares"] for entry in subject.result.entries(VEGETATION)])
+    return int(np.flatnonzero(clear >= 0.7 * clear.max())[-1])
+
+
 def _draw(subject: Subject, view: View, picture: Array) -> Iterator[dict[str, Any]]:
     """Yields the legend's line for each thing that it draws."""
     subject.on_progress()
     mask = replace(subject.result.mask(subject.periods[-1]), grid=view.grid)
-    values = mask.values(view.grid.window)
+    values, inside = mask.values(view.grid.window), view.covered_by(box(subject.result.grid.window))
+    picture[~inside] = 255  # the imagery may go on, but the survey does not
     if subject.changes is None:
         tint(picture, values == 1, _VEGETATION, 0.5)
         yield _key("report_vegetation", _VEGETATION)
-    if (unseen := values == UNKNOWN).any():
+    if (unseen := inside & (values != 0) & (values != 1)).any():
         tint(picture, unseen, _UNSEEN, 0.85)
-        yield _key("report_unseen_last" if len(subject.periods) > 1 else "report_unseen", _UNSEEN)
+        words = "report_unseen_last" if len(subject.periods) > 1 else "report_unseen"
+        yield _key("report_unseen_or_outside" if subject.result.job.area else words, _UNSEEN)
     # Under the patches, which a fine mesh of stands would hide.
     if stands := subject.stands:
-        colour = _STAND if subject.camera else "#555555"
-        view.outline(picture, stands.outlines, colour, 2 if len(stands) <= _MOST_NUMBERS else 1)
-        yield _key("report_stand_boundary", colour, filled=False)
+        if len(stands) <= _MOST_NUMBERS:
+            view.border(picture, stands.outlines)
+        else:
+            view.outline(picture, stands.outlines, BORDER)
+        yield _key("report_stand_boundary", BORDER, filled=False)
     if changes := subject.changes:
         for kind in reversed(CHANGES):
             subject.on_progress()

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ..figures import permits as by
 from ..figures.patch_table import Patches
 from ..imagery.datasets import file_name
-from .document import Block, Section, distance, headings, paragraph, say, section, table
+from .document import Block, Section, distance, headings, paragraph, period, say, section, table
 from .subject import Subject
 
 _STATUSES = {
@@ -33,7 +33,9 @@ def permits(subject: Subject) -> Iterator[Section]:
         yield section(say("report_permits"), blocks)
     if job.cut_off:
         heading = say("report_cut_off", date=job.cut_off)
-        yield section(heading, [_split(subject, cleared, "cut_off", _SIDES)])
+        words = say("report_cut_off_key", period=period(subject.dates))
+        blocks = [paragraph(words, "small"), _split(subject, cleared, "cut_off", _SIDES)]
+        yield section(heading, blocks)
 
 
 def _split(subject: Subject, cleared: Patches, column: str, labels: dict[str, str]) -> Block:

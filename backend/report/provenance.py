@@ -20,7 +20,7 @@ def provenance(subject: Subject) -> Iterator[Section]:
 
     job, grid = subject.result.job, subject.result.grid
     settings = {
-        "report_model": f"{model['name']}. {model['description']}",
+        "report_model": f"{model['name']}\n{model['description']}",
         "report_licence": model["licence"],
         "report_trained_on": "\n".join(model["training_data"]),
         "report_untested": model["untested"],
@@ -35,7 +35,8 @@ def provenance(subject: Subject) -> Iterator[Section]:
     yield section(say("report_settings"), [facts(settings)])
 
     blocks = [paragraph(say("report_repeat_key"), "small")]
-    blocks += [paragraph(c, "code") for c in (map_command(job), report_command(subject.job))]
+    commands = map_command(job), report_command(subject.job)
+    blocks += [paragraph(command, "code") for command in commands]
     if len({(image.crs, image.nodata) for image in job.images}) > 1:
         blocks.append(paragraph(say("report_repeat_in_qgis"), "small"))
     yield section(say("report_repeat"), blocks)

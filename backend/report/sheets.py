@@ -18,7 +18,7 @@ from .stands import StandFigures
 from .subject import Subject
 
 MOST_SHEETS = 500
-_MOST_VERDICTS = 12
+_MOST_VERDICTS = 8
 
 
 def sheets(subject: Subject, figures: StandFigures) -> Iterator[Section]:
@@ -76,19 +76,14 @@ def _pictures(
     elif not outline.intersects(box(subject.result.grid.window)):
         yield paragraph(say("report_sheet_off_image"))
     else:
-        dates, outlines = {0, len(subject.dates) - 1}, [(np.array([outline]), "#ffffff")]
+        dates, outlines = {0, len(subject.dates) - 1}, []
         caption = say("report_sheet_outline")
         if changes:
             dates |= set(dates_of(subject, changes, int(shapely.area(changes.outlines).argmax())))
             kinds = changes.columns["kind"]
             outlines += [(changes.outlines[kinds == k], c) for k, c in reversed(COLOURS.items())]
             caption += " " + say("report_sheet_colours")
-        ordered = sorted(dates)
-        for start in range(0, len(ordered), 2):
-            is_last = start + 2 >= len(ordered)
-            pair = ordered[start : start + 2]
-            for block in close_up(subject, outline, pair, outlines, caption):
-                yield block if is_last else {**block, "caption": ""}
+        yield from close_up(subject, outline, sorted(dates), outlines, caption, is_stand=True)
 
 
 def _review(subject: Subject, tables: list[Patches]) -> Iterator[Block]:

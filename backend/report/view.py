@@ -15,7 +15,7 @@ from ..imagery.grid import Grid
 from ..imagery.windows import burn
 
 _FRACTION_BITS = 4  # OpenCV takes positions in sixteenths of a pixel
-_INK = "#1c1c1c"
+_INK, BORDER = "#1c1c1c", "#ffffff"
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,9 @@ class View:
         width, height = self.grid.width * self.step, self.grid.height * self.step
         return shapely.box(self.left, self.top, self.left + width, self.top + height)
 
+    def covered_by(self, shape: shapely.Geometry) -> Array:
+        return burn(np.array([self._placed(shape)]), self.grid.window)
+
     def outline(self, picture: Array, shapes: Array, colour: str, width: int = 1) -> None:
         # Far-off corners would overflow OpenCV's integers.
         near = shapely.clip_by_rect(shapely.boundary(shapes), *self.box.buffer(self.step).bounds)
@@ -59,6 +62,11 @@ class View:
             paths = np.split(fixed, np.flatnonzero(np.diff(lines)) + 1)
             cv2.polylines(picture, paths, False, _rgb(colour), width, cv2.LINE_AA, _FRACTION_BITS)
 
+    def border(self, picture: Array, shapes: Array) -> None:
+        """White with a dark edge, which shows on forest, cloud and blank paper alike."""
+        self.outline(picture, shapes, _INK, 4)
+        self.outline(picture, shapes, BORDER, 2)
+
     def fill(self, picture: Array, shapes: Array, colour: str) -> None:
         wide = shapes[shapely.area(shapes) > 9 * self.step**2]  # an outline fills the rest
         tint(picture, burn(self._placed(wide), self.grid.window), colour, 0.6)
@@ -69,11 +77,11 @@ class View:
             return
         x, y = self._placed(shown.point_on_surface()).coords[0]
         text, font = str(number), cv2.FONT_HERSHEY_SIMPLEX
-        (width, height), _ = cv2.getTextSize(text, font, 0.7, 2)
+        (width, height), _ = cv2.getTextSize(text, font, 1, 2)
         left, bottom = round(x - width / 2), round(y + height / 2)
         corners = (left - 4, bottom - height - 4), (left + width + 4, bottom + 5)
         cv2.rectangle(picture, *corners, (255, 255, 255), cv2.FILLED)
-        cv2.putText(picture, text, (left, bottom), font, 0.7, _rgb(_INK), 2, cv2.LINE_AA)
+        cv2.putText(picture, text, (left, bottom), font, 1, _rgb(_INK), 2, cv2.LINE_AA)
 
     def _placed(self, shapes: shapely.Geometry | Array) -> shapely.Geometry:
         return shapely.transform(shapes, lambda xy: (xy - (self.left, self.top)) / self.step)
