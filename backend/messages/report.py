@@ -27,6 +27,7 @@ TEMPLATES = {
     "report_findings": "Findings",
     "report_scope": "Area: {area} ha. Imagery: {period}.",
     "report_headline": "{kind}: {hectares} ha",
+    "report_summed": "These add up {count} periods, so ground that changed twice counts twice.",
     "report_one_date": "There is one date, so clearing and regrowth were not assessed.",
     "report_reviewed_all": "All of the mapped change has been reviewed.",
     "report_reviewed_part": "Of the {mapped} ha of change that the model mapped, {unchecked} ha "
@@ -45,6 +46,7 @@ TEMPLATES = {
     "report_map": "Map",
     "report_map_caption": "The findings, over the image of {date}.",
     "report_bare_map_caption": "The findings, without the imagery.",
+    "report_map_enlarges": "Small patches are drawn larger than they are.",
     "report_map_numbers": "Each stand has its number from the table of stands.",
     "report_unseen_or_outside": "Outside the area, or not assessed",
     "report_north": "N",

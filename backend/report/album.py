@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,8 @@ class Album:
         content = base64.b64encode(self._files[file]).decode()
         return f"data:{_TYPES[Path(file).suffix]};base64,{content}"
 
-    def save(self, overwrite: bool) -> None:
+    def save(self, overwrite: bool, on_progress: Callable[[], None]) -> None:
         for file, content in self._files.items() if self._folder else ():
+            on_progress()
             with staged_file(Path(file), overwrite) as draft:
                 draft.write_bytes(content)

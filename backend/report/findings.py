@@ -41,7 +41,7 @@ def hectares(subject: Subject) -> Iterator[Section]:
 
 def over_time(subject: Subject) -> Iterator[Section]:
     """One period would make one bar, which says no more than its figure."""
-    if len(subject.periods) < 2 or not _is_assessed(subject):
+    if len(subject.periods) < 2 or not subject.is_assessed:
         return
     dates = [image["date"] for image in subject.result.summary["images"]]
     years = by_year(subject.ledger.totals(), subject.dates, dates)
@@ -61,9 +61,11 @@ def _headlines(subject: Subject) -> Iterator[Block]:
             yield paragraph(say("report_headline", kind=name, hectares=figure), "strong")
         yield paragraph(say("report_one_date"))
     for kind, layers in kinds.items():
-        if (total := _sum(layers, "hectares")) or _is_assessed(subject):
+        if (total := _sum(layers, "hectares")) or subject.is_assessed:
             figure = subject.figure(total)
             yield paragraph(say("report_headline", kind=say(kind), hectares=figure), "strong")
+    if len(subject.periods) > 1:
+        yield paragraph(say("report_summed", count=len(subject.periods)))
     yield from _caveats(subject, [layer for layers in kinds.values() for layer in layers])
 
 
@@ -80,7 +82,7 @@ def _caveats(subject: Subject, layers: list[dict[str, Any]]) -> Iterator[Block]:
         yield paragraph(say("report_corrected", **sizes))
     if dropped := sum(sum(layer["dropped"].values()) for layer in layers):
         yield paragraph(say("report_dropped", hectares=subject.figure(dropped)))
-    if not _is_assessed(subject):
+    if not subject.is_assessed:
         yield paragraph(say("report_nothing_assessed"), "strong")
     elif missed := max(entry["not_assessed_hectares"] for entry in subject.periods):
         words = "report_partly_assessed" + ("_series" if len(subject.periods) > 1 else "")
@@ -126,10 +128,6 @@ def _by_kind(subject: Subject) -> dict[str, list[dict[str, Any]]]:
     if not _sum(kinds[GREEN_UP], "mapped") + _sum(kinds[GREEN_UP], "added"):
         del kinds[GREEN_UP]
     return {kind: layers for kind, layers in kinds.items() if layers}
-
-
-def _is_assessed(subject: Subject) -> bool:
-    return bool(_sum(subject.periods, "assessed_hectares"))
 
 
 def _found(entry: Entry) -> float:

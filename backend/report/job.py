@@ -65,7 +65,7 @@ def run_report(job: ReportJob, emit: Emit) -> dict[str, Any]:
         }
         write_page(draft, content, album)
         on_progress()
-        album.save(job.overwrite)
+        album.save(job.overwrite, on_progress)
     return {"path": str(out), "content": content}
 
 

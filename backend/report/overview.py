@@ -40,6 +40,8 @@ def overview(subject: Subject) -> Iterator[Section]:
     caption = say(words, date=subject.date_shown(date))
     if subject.stands and len(subject.stands) <= _MOST_NUMBERS:
         caption += " " + say("report_map_numbers")
+    if subject.changes and view.step > 1:
+        caption += " " + say("report_map_enlarges")
     block = {
         "type": "map",
         **subject.album.add(picture),

@@ -39,6 +39,8 @@ def permits(subject: Subject) -> Iterator[Section]:
 
 
 def _split(subject: Subject, cleared: Patches, column: str, labels: dict[str, str]) -> Block:
+    if not cleared and not subject.is_assessed:
+        return paragraph(say("report_nothing_assessed"))
     rows = [
         [say(label), subject.figure(_hectares(cleared, column, value))]
         for value, label in labels.items()

@@ -24,6 +24,9 @@ def measure(subject: Subject) -> StandFigures:
     figures = {n: columns[f"{n}_ha"].reshape(shape) for n in names if f"{n}_ha" in columns}
     if "green_up" in figures and not np.nansum(figures["green_up"]):
         del figures["green_up"]
+    # Pixels' shares are summed in single precision, which leaves a trace of a stand unassessed.
+    missed = figures["not_assessed"]
+    missed[missed < subject.result.grid.hectares(0.01)] = 0
     return figures
 
 

@@ -48,6 +48,11 @@ class Subject:
         """Every patch that counts. None if there is one date."""
         return self.ledger.patches(*CHANGES)
 
+    @property
+    def is_assessed(self) -> bool:
+        """Whether any of it was, in any period."""
+        return any(entry["assessed_hectares"] for entry in self.periods)
+
     def date_shown(self, date: int) -> str:
         label, is_dated = self.dates[date], self.result.summary["images"][date]["date"]
         return label if is_dated else say("report_undated_image", name=label)

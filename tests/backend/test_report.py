@@ -227,7 +227,7 @@ def test_one_date(tmp_path):
     mapped(result := tmp_path / "one", AFTER)
     found = report(result, stands=Stands(save(tmp_path / "s.gpkg", [FIRST])), sheets=True)
     assert "There is one date" in words(found["Findings"])
-    assert found["Map"][0]["legend"][0]["label"] == "Vegetation"
+    assert found["Map"][0]["legend"][-1]["label"] == "Vegetation"
     assert len(of_type(found["Stand no. 1"], "pictures")[0]["pictures"]) == 1
     assert refused(job_for(result, cut_off="2020", overwrite=True)) == "one_date"
 
@@ -249,7 +249,8 @@ def test_imagery_with_no_date_and_no_place(pair_result, tmp_path):
 
 def test_all_cloud_is_not_a_nil_finding(pair_result, tmp_path):
     whole = squares((0, 0, 100, 100))
-    found = report(redrawn(pair_result, tmp_path / "result", whole, ~whole, whole))
+    found = report(redrawn(pair_result, tmp_path / "result", whole, ~whole, whole), cut_off="2020")
+    assert not of_type(found["Cut-off date: 2020"], "table")
     assert "None of the area could be assessed" in words(found["Findings"])
     assert "Clearing:" not in words(found["Findings"])
     assert rows(found["Hectares"])[0][-1] == "not assessed"
