@@ -26,6 +26,7 @@ from .result import Entry, Result
 from .tables import MOST_ROWS, with_free_names, write_tables
 
 _COLUMNS = {CLEARING: "cleared", REGROWTH: "regrown", GREEN_UP: "green_up"}
+_ROUNDING = 0.01  # of a pixel; exactextract's shares are single precision
 _BATCH = 500  # stands between two chances to cancel
 
 
@@ -76,6 +77,7 @@ def stand_table(ledger: Ledger, stands: Patches, on_progress: Callable[[float], 
     dates, periods = result.entries(VEGETATION), result.entries(CLEARING)
     found, assessed = _zonal(result, [*dates, *periods], stands, on_progress)
     whole = np.nan_to_num(shapely.area(stands.outlines))
+    assessed = np.where(whole - assessed < _ROUNDING, whole, assessed)
     cover = np.where(assessed > 0, found, np.nan)
 
     def figures(number: int) -> dict[str, Array]:

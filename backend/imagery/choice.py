@@ -12,6 +12,7 @@ from rasterio.windows import Window
 
 from ..errors import CoppiceError
 from .area import Area
+from .dates import as_day
 from .grid import Grid
 from .scenes import Scene
 from .series import Series
@@ -36,7 +37,7 @@ class Candidate:
 
     @property
     def day(self) -> datetime.date:
-        return datetime.date.fromisoformat(f"{self.scene.date}-07-01"[:10])
+        return as_day(str(self.scene.date))
 
     @property
     def day_of_year(self) -> int:

@@ -49,7 +49,19 @@ def find_date(name: str, path: str, tags: Mapping[str, str]) -> str | None:
     return None
 
 
-def years_between(first: str, second: str) -> float:
+def as_day(date: str) -> datetime.date:
     """A year alone stands for its middle."""
-    start, end = (datetime.date.fromisoformat((date + "-07-01")[:10]) for date in (first, second))
-    return round(abs((end - start).days) / 365.25, 2)
+    return datetime.date.fromisoformat(f"{date}-07-01"[:10])
+
+
+def years_between(first: str, second: str) -> float:
+    return round(abs((as_day(second) - as_day(first)).days) / 365.25, 2)
+
+
+def like_season(first: str | None, second: str | None) -> bool:
+    """Whether both are in high summer or midwinter, and so close that leaves will be alike."""
+    if not first or not second:
+        return False
+    apart = years_between(first, second) % 1
+    months = {as_day(date).month for date in (first, second)}
+    return min(apart, 1 - apart) < 0.13 and months <= {6, 7, 8, 12, 1, 2}

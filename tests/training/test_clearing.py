@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ import shapely
 
 from coppice.backend.errors import CancelledError
 from coppice.backend.events import Curve
-from coppice.backend.jobs import EXTENT_METHODS, Image, Labels, MapJob, TrainClearingJob
+from coppice.backend.jobs import EXTENT_METHODS, Image, Labels, LearnJob, MapJob, TrainClearingJob
 from coppice.backend.runner import run
 from coppice.backend.training.clearing.batches import Batches
 from coppice.backend.training.clearing.extent import BORDER, SIDE, AfterImages, window
@@ -105,3 +106,32 @@ def test_refusals(job, save_shapes, tiles):
     command = [sys.executable, "-m", "coppice.backend.cli", "train-clearing", "--out", job.out]
     done = subprocess.run([*command, *paths, tiles["labels"]], capture_output=True, text=True)
     assert (done.returncode, "--resolution" in done.stderr) == (2, True)
+
+
+def test_learning_from_a_review_cuts_false_alarms_where_nobody_looked(
+    job, gaps, masks, finish, save_shapes, tmp_path, unhurried
+):
+    old, result = masks("satellite")["clearing"], str(tmp_path / "out")
+    learn = LearnJob(result, job.out, minutes=0.15)
+    assert run(learn, lambda event: None).message.id == "no_verdicts"
+    west, rows = np.arange(100) < 50, []
+    for verdict, where in {"accepted": old & gaps & west, "rejected": old & ~gaps & west}.items():
+        rows += [
+            (shapely.geometry.shape(s), verdict)
+            for s, _ in rasterio.features.shapes(where.view("u1"), where)
+        ]
+    shapes, verdicts = zip(*rows, strict=True)
+    same = {
+        "format": 1,
+        "layer": "clearing_2018-07-01_2019-07-01",
+        **dict.fromkeys(("cause", "note", "reviewer", "time"), ""),
+    }
+    fields = {name: [value] * len(rows) for name, value in same.items()}
+    Path(save_shapes(shapes, "verdicts.gpkg", verdict=verdicts, **fields)).rename(
+        Path(result, "review.gpkg")
+    )
+
+    finish(learn)
+    new = masks(job.out)["clearing"]
+    assert (new & ~gaps & ~west).sum() < 0.7 * (old & ~gaps & ~west).sum()
+    assert (new & gaps & ~west).sum() > 0.8 * (old & gaps & ~west).sum()
