@@ -25,6 +25,7 @@ from ..inference.layers import CLEARING, GREEN_UP, REGROWTH, VEGETATION
 from ..messages import Message
 
 _SIDE = 1024
+_KINDS = VEGETATION, CLEARING, REGROWTH, GREEN_UP  # a mask's name starts with its kind
 _GEOCENTRIC = CRS.from_epsg(4978)
 
 
@@ -98,14 +99,15 @@ def open_class_map(path: str, emit: Emit) -> Iterator[ClassMap]:
         crs, transform = dataset.crs, placement(dataset)
         if dataset.transform.is_identity or not (crs and (crs.is_geographic or crs.is_projected)):
             crs = None
+        kind = next((kind for kind in _KINDS if name.startswith(kind)), None)
         pixel_area = _area_in_summary(Path(path), dataset)
         if not pixel_area and not crs:
             pixel_area = abs(transform.determinant)
-            if dataset.transform.is_identity or pixel_area < 0.005**2:  # probably degrees
+            # At the origin, and in our own masks, the units may be pixels. Tiny ones are degrees.
+            if kind or transform.c == transform.f == 0 or pixel_area < 0.005**2:
                 raise CoppiceError("map_has_no_scale", name=name)
             emit(Notice(Message("map_in_metres", {"name": name, "area": f"{pixel_area:g}"})))
-        kinds = (k for k in (VEGETATION, CLEARING, REGROWTH, GREEN_UP) if name.startswith(k))
-        yield ClassMap(dataset, name, crs, transform, pixel_area, next(kinds, None))
+        yield ClassMap(dataset, name, crs, transform, pixel_area, kind)
 
 
 def _area_in_summary(path: Path, dataset: DatasetReader) -> float | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 import shapely
@@ -10,9 +11,12 @@ import shapely
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?", re.IGNORECASE)
 _PART = r"(\d+(?:[.,]\d+)?)"
-# Anything but a digit, a sign or a hemisphere parts them, as degree signs come in many forms.
-_GAP = r"[^\d.,+\-NSEW]"
-_ANGLE = re.compile(rf"([NSEW+-]?)\s*{_PART}(?:{_GAP}+{_PART})?(?:{_GAP}+{_PART})?{_GAP}*([NSEW]?)")
+# A degree sign may be decoded as any character. But a last letter may be a hemisphere in another
+# language, and O is east in German and west in French, so those are refused.
+_GAP = r"(?:DEG|[DM]|[^\d.,+\-A-Z])"
+_ANGLE = re.compile(
+    rf"([NSEW+-]?)\s*{_PART}(?:{_GAP}+{_PART})?(?:{_GAP}+{_PART})?(?:{_GAP}*([NSEW])|[^\w+-]*)"
+)
 _POINT = re.compile(r"(multi)?point\s*(z|m|zm)?\s*\(", re.IGNORECASE)
 
 
@@ -41,7 +45,7 @@ def number(text: str, mark: str | None) -> float:
 
 def degrees(text: str, hemispheres: str) -> float:
     """Decimal, or with minutes and seconds. `hemispheres` is "NS" or "EW"."""
-    text = text.replace("\N{MINUS SIGN}", "-").strip(" '")
+    text = _normal(text).strip(" '")
     if _NUMBER.fullmatch(plain := text.replace(",", ".")):
         value = float(plain)
     else:
@@ -63,14 +67,13 @@ def _sexagesimal(text: str, hemispheres: str) -> float:
     text = re.sub(r"(?<=\d)(m\s*[\d.,]+)s", r"\1 ", text)  # the s of 30m15s is not south
     if not (match := _ANGLE.fullmatch(text.upper())):
         raise ValueError(text)
-    before, *written, after = match.groups()
+    before, *written, after = match.groups("")
     parts = [float(part.replace(",", ".")) for part in written if part]
     sign = before + after
     if (
         sign not in ("", "+", "-", *hemispheres)
         or any(part >= 60 for part in parts[1:])
         or any(part % 1 for part in parts[:-1])
-        or re.search("[A-CF-LP-RT-VX-Z]|[OM]$", text.upper().replace("DEG", ""))  # O: Ost or ouest?
     ):
         raise ValueError(text)
     value = sum(part / 60**place for place, part in enumerate(parts))
@@ -79,8 +82,13 @@ def _sexagesimal(text: str, hemispheres: str) -> float:
 
 def _compact(text: str) -> str:
     """Without the spaces and apostrophes that group digits, or the unit."""
-    text = text.replace("\N{MINUS SIGN}", "-")
-    return re.sub(r"[\s'\N{RIGHT SINGLE QUOTATION MARK}]|m$", "", text)
+    return re.sub(r"[\s'\N{RIGHT SINGLE QUOTATION MARK}]|m$", "", _normal(text))
+
+
+def _normal(text: str) -> str:
+    """With plain characters for their look-alikes, such as full-width digits."""
+    text = text.replace("\N{MINUS SIGN}", "-").replace("\N{MASCULINE ORDINAL INDICATOR}", "°")
+    return unicodedata.normalize("NFKC", text)
 
 
 def _own_mark(text: str) -> str | None:

@@ -38,7 +38,8 @@ def run_estimate(job: EstimateJob, emit: Emit) -> dict[str, Any]:
 
     is_used = np.isin(mapped, list(strata))
     left_out = _left_out(plots, ~is_on_map, is_on_map & ~is_used, emit)
-    values = np.union1d(list(strata), truth[is_used])
+    # A mask with no clearing on it still gets a figure for clearing.
+    values = np.union1d([0, 1] if set(strata) <= {0, 1} else list(strata), truth[is_used])
     counts = np.zeros((len(values), len(values)), int)
     np.add.at(counts, tuple(np.searchsorted(values, [mapped[is_used], truth[is_used]])), 1)
     hectares = np.array([strata[v].hectares.sum() if v in strata else 0 for v in values])

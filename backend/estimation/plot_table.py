@@ -53,7 +53,8 @@ def read_plot_table(
 
 def _text(path: Path) -> str:
     try:
-        decoded = charset_normalizer.from_path(path).best()
+        # In the Korean code page, the two bytes of "°S" make one letter.
+        decoded = charset_normalizer.from_path(path, cp_exclusion=["cp949"]).best()
     except FileNotFoundError as error:
         raise CoppiceError("missing", path=str(path)) from error
     except OSError as error:

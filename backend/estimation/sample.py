@@ -17,8 +17,9 @@ from ..messages import Message
 from ..survey.destination import staged_file
 from ..survey.geopackage import write_table
 from . import allocation
-from .class_map import ClassMap, open_class_map
-from .strata import Stratum, measure_strata
+from .class_map import open_class_map
+from .drawing import draw
+from .strata import measure_strata
 
 _MEASURING = 0.5  # of the job's time
 
@@ -27,6 +28,10 @@ def run_sample(job: SampleJob, emit: Emit) -> dict[str, Any]:
     out, rng = Path(job.out), np.random.default_rng(job.seed)
     if out.suffix.lower() != ".gpkg":
         raise CoppiceError("sample_needs_gpkg", name=out.name)
+
+    def on_progress(done: float) -> None:
+        emit(Progress(_MEASURING + (1 - _MEASURING) * done, Message("sampling")))
+
     # The map is opened inside, so that a failure to read it is not taken for one to write.
     with staged_file(out, job.overwrite) as draft:
         with open_class_map(job.map, emit) as class_map:
@@ -37,7 +42,7 @@ def run_sample(job: SampleJob, emit: Emit) -> dict[str, Any]:
                 points = allocation.for_margin(hectares, pixels, job.margin)
             else:
                 points = allocation.for_count(hectares, pixels, job.count)
-            centres = _draw(class_map, strata, points, rng, emit)
+            centres = draw(class_map, strata, points, rng, on_progress)
             height, width = class_map.dataset.shape
             grid = Grid(class_map.crs, class_map.transform, width, height, pixel_area=np.nan)
         _write(draft, rng.permutation(centres), grid)
@@ -55,48 +60,6 @@ def run_sample(job: SampleJob, emit: Emit) -> dict[str, Any]:
             for value, area, count in zip(strata, hectares, points, strict=True)
         ],
     }
-
-
-def _draw(
-    class_map: ClassMap,
-    strata: dict[int, Stratum],
-    points: Array,
-    rng: np.random.Generator,
-    emit: Emit,
-) -> Array:
-    """Pixels' centres, none twice. A pixel's chance within its class follows its ground area."""
-    quotas = np.transpose(
-        [_quotas(stratum, n, rng) for stratum, n in zip(strata.values(), points, strict=True)]
-    )
-    windows, wanted, centres = class_map.windows(), np.flatnonzero(quotas.any(1)), []
-    for done, number in enumerate(wanted):
-        emit(Progress(_MEASURING + (1 - _MEASURING) * done / len(wanted), Message("sampling")))
-        window = windows[number]
-        values, assessed = class_map.read(window)
-        row_hectares = class_map.row_hectares(window, assessed)
-        for value, quota in zip(strata, quotas[number], strict=True):
-            if not quota:
-                continue
-            is_class = assessed & (values == value)
-            in_rows = is_class.sum(1)
-            row_quotas = _quotas(Stratum(in_rows, in_rows * row_hectares), quota, rng)
-            centres += [
-                (window.col_off + column + 0.5, window.row_off + row + 0.5)
-                for row in np.flatnonzero(row_quotas)
-                for column in rng.choice(np.flatnonzero(is_class[row]), row_quotas[row], False)
-            ]
-    return np.array(centres)
-
-
-def _quotas(parts: Stratum, count: int, rng: np.random.Generator) -> Array:
-    """Deals points at random to windows or rows by their area, and none more than its pixels."""
-    quotas = np.zeros_like(parts.pixels)
-    while short := count - quotas.sum():
-        free = np.flatnonzero(quotas < parts.pixels)
-        left = parts.hectares[free] * (1 - quotas[free] / parts.pixels[free])
-        quotas[free] += rng.multinomial(short, left / left.sum())
-        quotas = np.minimum(quotas, parts.pixels)
-    return quotas
 
 
 def _write(path: Path, centres: Array, grid: Grid) -> None:
