@@ -30,6 +30,11 @@ def hectares(value: float) -> str:
     return QLocale().toString(float(value), "f", 4 if 0 < value < 0.01 else 2)
 
 
+def percent(share: float) -> str:
+    # Down, so that 100% means all of it.
+    return tr("{number}%").format(number=int(round(100 * share, 6)))
+
+
 def time_left(seconds: float) -> str:
     if seconds < 60:
         return tr("about {seconds} s left").format(seconds=max(5, 5 * round(seconds / 5)))

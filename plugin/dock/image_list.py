@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from qgis.PyQt.QtCore import QModelIndex, QRect, QSize, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import (
     QAbstractItemView,
+    QAction,
     QHeaderView,
     QSizePolicy,
     QStyle,
@@ -117,6 +119,11 @@ class ImageList(QTreeWidget):
             self.setColumnWidth(column, 11 * self.fontMetrics().horizontalAdvance("0"))
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.changed.connect(self.updateGeometry)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        for text, ticked in ((tr("Tick all"), True), (tr("Untick all"), False)):
+            action = QAction(text, self)
+            action.triggered.connect(partial(self.tick_all, ticked))
+            self.addAction(action)
         self._updating = False
         self.itemChanged.connect(self._edited)
 
@@ -138,6 +145,13 @@ class ImageList(QTreeWidget):
 
     def ticked(self) -> list[Row]:
         return [row for row in self.rows() if row.ticked]
+
+    def tick_all(self, ticked: bool, _checked: bool = False) -> None:
+        self._updating = True  # one change, however long the list
+        for row in self.rows():
+            row.tick(ticked)
+        self._updating = False
+        self.changed.emit()
 
     def tick_only(self, layers: Sequence[QgsMapLayer]) -> None:
         for row in self.rows():

@@ -20,6 +20,7 @@ from ..processing.base import Parameters
 from ..runtime.environment import PYTHON_SETTING
 from ..wording import tr
 from .area_box import AreaBox
+from .balance import Balance, Target
 from .fields import Fields
 from .image_list import ImageList, as_parameters
 from .layouts import folded
@@ -28,6 +29,7 @@ from .output import default_parent, fresh_folder
 from .product_button import ProductButton
 from .sample import load_sample
 from .text import Note, tooltip
+from .years_box import YearsBox
 
 
 class MapForm(QWidget):
@@ -36,8 +38,12 @@ class MapForm(QWidget):
     def __init__(self, canvas: QgsMapCanvas) -> None:
         super().__init__()
         self._canvas = canvas
-        self.fields = Fields(QgsApplication.processingRegistry().createAlgorithmById("coppice:map"))
+        algorithm = QgsApplication.processingRegistry().createAlgorithmById("coppice:map")
+        self.fields = Fields(algorithm)
         self.images = ImageList()
+        self.years = YearsBox()
+        self.target = Target(algorithm)
+        self.balance = Balance(self.target)
         self.advice = Note(self)
         self.area = AreaBox(canvas)
         self.model = ModelBox()
@@ -52,6 +58,7 @@ class MapForm(QWidget):
         main.addRow(tr("Area"), self.area)
         main.addRow(tr("Model"), self.model)
         main.addRow(self.reason)
+        main.addRow(self.balance)
         self.fields.add_number(main, "MIN_AREA", 0.01, unset=tr("A few pixels"))
         main.addRow(tr("Save in"), self.output)
         card = QFormLayout()
@@ -64,12 +71,14 @@ class MapForm(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.images)
         layout.addLayout(self._image_buttons())
+        layout.addWidget(self.years)
         layout.addWidget(self.advice)
         layout.addLayout(main)
         layout.addWidget(folded(tr("Model card"), card))
         layout.addWidget(folded(tr("Advanced"), self._advanced()))
 
         self.images.changed.connect(self.changed)
+        self.years.toggled.connect(self.changed)
         self.model.changed.connect(self.changed)
         self.fields.numbers["RESOLUTION"].valueChanged.connect(self.changed)
         self.fields.choices["CLOUDS"].currentIndexChanged.connect(self.changed)
@@ -84,7 +93,9 @@ class MapForm(QWidget):
         return {
             **as_parameters(rows),
             "MODEL": self.model.model(),
+            **self.years.parameters(),
             **self.area.parameters(),
+            **self.balance.parameters(),
             **self.fields.parameters(),
             **self._output_parameters(),
         }
@@ -109,6 +120,7 @@ class MapForm(QWidget):
 
     def _advanced(self) -> QFormLayout:
         form = QFormLayout()
+        form.addRow(tr("Aim for"), self.target)
         self.fields.add_number(form, "RESOLUTION", 0.1, unset=tr("From the image"))
         self.fields.add_number(form, "GREEN_UP_YEARS", 1)
         self.fields.add_choice(form, "CLOUDS")

@@ -21,6 +21,8 @@ from .model_box import describe
 from .tab import Tab
 from .totals import Totals
 
+_MANY_DATES = 12
+
 
 class MapTab(Tab):
     def __init__(self, canvas: QgsMapCanvas) -> None:
@@ -83,20 +85,27 @@ class MapTab(Tab):
         self.form.card.say(describe(result["model"]) if result["model"] else "")
         self.form.reason.say(say(result["reason"]) if result["reason"] else "")
         self._advise(inspected=True)
+        self.form.years.suggest(row.text(DATE) for row in self.form.images.ticked())
         problems = [*(image["problem"] for image in result["images"]), result["problem"]]
         if job.images and any(problems):
             self._show_problem(say(next(filter(None, problems))))
 
     def _advise(self, inspected: bool) -> None:
         ticked = self.form.images.ticked()
+        by_year = bool(self.form.years.parameters())
         advice = []
-        if not self.form.images.rows():
+        if by_year and not ticked:
+            advice.append(tr("Add a folder of scenes as a product, or right-click to tick all."))
+        elif not self.form.images.rows():
             advice.append(tr("Add imagery to the project, add a product, or load the sample."))
         elif not ticked:
             advice.append(tr("Tick one date for vegetation, or more for clearing and regrowth."))
         if any(row.image() is None for row in ticked):
             advice.append(tr("Web layers and some formats are copied through QGIS: set an area."))
-        if inspected and len(ticked) > 1 and not all(row.text(DATE) for row in ticked):
+        undated = [row for row in ticked if inspected and not row.text(DATE)]
+        if not by_year and (len(ticked) > _MANY_DATES or any(row.product for row in undated)):
+            advice.append(tr("Every date is mapped, unless you tick Best scene a year."))
+        if not by_year and len(ticked) > 1 and undated:
             advice.append(
                 tr("Without dates, the top image counts as the earliest. Click a date to type it.")
             )
@@ -110,7 +119,7 @@ class MapTab(Tab):
         shown_above = self.form.reason.text()
         notices = [notice for notice in self.runner.feedback.warnings if notice != shown_above]
         self.totals.show_summary(Path(outputs["OUTPUT"]), summary, notices)
-        self.scroll_to(self.totals.table)
+        self.scroll_to(self.totals)
 
     def _forget_project(self) -> None:
         self.totals.hide()

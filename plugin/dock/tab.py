@@ -108,7 +108,9 @@ class Tab(QWidget):
         self._once_laid_out.start()
 
     def _scroll_now(self) -> None:
-        self._scroll.ensureWidgetVisible(self._sought, 0, 0)
+        top = self._sought.y()  # last, so that it shows even if the rest can't
+        self._scroll.ensureVisible(0, top + self._sought.height(), 0, 0)
+        self._scroll.ensureVisible(0, top, 0, 0)
 
     def _delayed(self, method: Callable[[], None]) -> QTimer:
         timer = QTimer(self)

@@ -8,19 +8,16 @@ from typing import Any
 
 from qgis.PyQt.QtCore import Qt, QUrl
 from qgis.PyQt.QtGui import QColor, QDesktopServices
-from qgis.PyQt.QtWidgets import (
-    QGridLayout,
-    QHeaderView,
-    QPushButton,
-    QTreeWidget,
-    QTreeWidgetItem,
-    QWidget,
-)
+from qgis.PyQt.QtWidgets import QPushButton, QTreeWidgetItem, QWidget
 
-from ..results.names import by_kind, kind_names, period
+from ..results.names import by_kind, is_long, kind_names, period
 from ..results.styles import COLOURS
 from ..wording import hectares, tr
+from .layouts import column, row
+from .scene_choice import SceneChoice
+from .table import Table, table_row
 from .text import Note, tooltip
+from .year_chart import YearChart
 
 
 class Totals(QWidget):
@@ -31,23 +28,11 @@ class Totals(QWidget):
         self.notices = Note(self)
         open_button = QPushButton(tr("Open folder"))
         open_button.clicked.connect(self._open_folder)
-        self.table = QTreeWidget()
-        self.table.setHeaderLabels([tr("Layer"), tr("Hectares"), tr("Not assessed")])
-        self.table.setIndentation(self.fontMetrics().height() // 2)
-        self.table.setRootIsDecorated(False)
-        self.table.setUniformRowHeights(True)
-        self.table.setItemsExpandable(False)
-        self.table.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.table.header().setStretchLastSection(False)
-        self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        layout = QGridLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.heading, 0, 0)
-        layout.addWidget(open_button, 0, 1)
-        layout.addWidget(self.table, 1, 0, 1, 2)
-        layout.addWidget(self.notices, 2, 0, 1, 2)
-        layout.setColumnStretch(0, 1)
+        self.table = Table([tr("Layer"), tr("Hectares"), tr("Not assessed")])
+        self.chart = YearChart(self)
+        self.scenes = SceneChoice(self)
+        heading = row(self.heading, open_button)
+        column(self, heading, self.chart, self.table, self.scenes, self.notices)
 
     def show_summary(self, folder: Path, summary: dict[str, Any], notices: Sequence[str]) -> None:
         self.folder = folder
@@ -57,31 +42,37 @@ class Totals(QWidget):
         self.heading.say(heading)
         self.heading.setToolTip(tooltip(str(folder)))
         self.notices.say("\n".join(f"• {notice}" for notice in notices))
+        self.chart.show_years(summary["series"]["years"] if summary["series"] else [])
+        self.scenes.show_choice(summary["choice"] or [])
         self.table.clear()
-        kinds = by_kind(summary)
-        for kind, entries in kinds.items():
-            parent = QTreeWidgetItem(self.table, [kind_names()[kind]])
+        folded = is_long(summary)
+        for kind, entries in by_kind(summary).items():
+            parent = _overall(kind, entries) if folded else table_row(kind_names()[kind])
             parent.setData(0, Qt.ItemDataRole.DecorationRole, QColor(COLOURS[kind]))
-            parent.setFirstColumnSpanned(True)
             parent.addChildren([_row(entry) for entry in entries])
-        self.table.expandAll()
-        # Tall enough for every row: the tab scrolls as a whole.
-        rows = (len(kinds) + len(summary["layers"])) * self.table.sizeHintForRow(0)
-        frame = self.table.header().sizeHint().height() + 2 * self.table.frameWidth()
-        self.table.setFixedHeight(rows + frame)
+            self.table.addTopLevelItem(parent)
+            parent.setFirstColumnSpanned(not folded)
+            parent.setExpanded(not folded)
+        self.table.fit()
         self.show()
 
     def _open_folder(self) -> None:
         QDesktopServices.openUrl(QUrl.fromLocalFile(str(self.folder)))
 
 
-def _row(entry: dict[str, Any]) -> QTreeWidgetItem:
+def _overall(kind: str, entries: Sequence[dict[str, Any]]) -> QTreeWidgetItem:
+    """Change adds up over the periods, and cover does not."""
+    if kind == "vegetation":
+        return _row(entries[-1], tr("{kind}, latest").format(kind=kind_names()[kind]))
+    total = table_row(kind_names()[kind], hectares(sum(entry["hectares"] for entry in entries)))
+    total.setToolTip(1, tr("The sum of all the periods. Open the row for each."))
+    return total
+
+
+def _row(entry: dict[str, Any], name: str = "") -> QTreeWidgetItem:
     areas = [hectares(entry["hectares"]), hectares(entry["not_assessed_hectares"])]
-    row = QTreeWidgetItem([period(entry), *areas])
-    row.setToolTip(0, tooltip(period(entry)))
-    row.setToolTip(1, tr("Patches: {count}").format(count=entry["patches"]))
+    item = table_row(name or period(entry), *areas)
+    item.setToolTip(1, tr("Patches: {count}").format(count=entry["patches"]))
     obscured = tr("{hectares} ha of this is cloud, shadow or snow")
-    row.setToolTip(2, obscured.format(hectares=hectares(entry["obscured_hectares"])))
-    for column in (1, 2):
-        row.setTextAlignment(column, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-    return row
+    item.setToolTip(2, obscured.format(hectares=hectares(entry["obscured_hectares"])))
+    return item

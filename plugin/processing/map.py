@@ -22,14 +22,17 @@ from qgis.core import (
 from ...backend.errors import CancelledError
 from ...backend.jobs import MapJob
 from ..results.group import add_group, save_styles
-from ..results.names import by_kind, kind_names, layer_name
+from ..results.names import by_kind, kind_names, layer_name, when_names
 from ..runtime.tiers import require, tier_for
 from ..sources.area import Area
-from ..wording import hectares, tr
+from ..wording import hectares, percent, tr
+from .balance import with_balance
 from .base import CoppiceAlgorithm, Parameters, is_set, is_temporary, scratch_folder
 from .imagery import Imagery
 from .map_parameters import declare
 from .relay import run_job
+
+_WHEN = {"clearing": "WHEN_CLEARED", "regrowth": "WHEN_REGROWN"}
 
 
 class MapAlgorithm(CoppiceAlgorithm):
@@ -48,6 +51,8 @@ class MapAlgorithm(CoppiceAlgorithm):
             "the next, from drone, aerial, Sentinel-2, Landsat or PlanetScope imagery.\n"
             "Images are ordered by date. If one has no date they are taken as given, earliest "
             "first, layers before products. Web layers need an area or an extent.\n"
+            "Given a folder of scenes and a range of years, it picks one clear scene a year. Three "
+            "or more dates also give when each place was cleared and regrew, and a chart.\n"
             "The output folder gets a mask for each layer (1 yes, 0 no, 255 not assessed), its "
             "confidence, a GeoPackage of patches, and summary.json with the hectares. Cloud, "
             "shadow, snow and missing data are not assessed, and never count as change."
@@ -64,6 +69,10 @@ class MapAlgorithm(CoppiceAlgorithm):
             self.addOutput(
                 QgsProcessingOutputNumber(f"{kind.upper()}_HECTARES", area.format(kind=name))
             )
+        for kind, name in when_names().items():
+            self.addOutput(QgsProcessingOutputRasterLayer(_WHEN[kind], name))
+        self.addOutput(QgsProcessingOutputFile("CHART", tr("Hectares by year")))
+        self.addOutput(QgsProcessingOutputNumber("ALPHA_USED", tr("The alpha that was used")))
 
     def copy_inputs(self, parameters: Parameters, context: QgsProcessingContext) -> None:
         self._imagery = Imagery.read(self, parameters, context)
@@ -72,7 +81,7 @@ class MapAlgorithm(CoppiceAlgorithm):
     def work(
         self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> Parameters:
-        job = self._read_settings(parameters, context)
+        job = with_balance(self._read_settings(parameters, context), self, parameters, context)
         require(tier_for(job))
         with scratch_folder() as folder:
             bounds = None
@@ -84,11 +93,7 @@ class MapAlgorithm(CoppiceAlgorithm):
 
         self._folder = Path(job.out)
         self._load = self.parameterAsBoolean(parameters, "LOAD", context)
-        for entry in self._summary["layers"]:
-            line = tr("{layer}: {hectares} ha")
-            feedback.pushInfo(
-                line.format(layer=layer_name(entry), hectares=hectares(entry["hectares"]))
-            )
+        _log(self._summary, feedback)
         save_styles(self._folder, self._summary)
         return self._outputs()
 
@@ -109,7 +114,11 @@ class MapAlgorithm(CoppiceAlgorithm):
             "SUMMARY": str(self._folder / "summary.json"),
             "PATCHES": str(self._folder / self._summary["patches"]),
             "MASKS": [str(self._folder / entry["path"]) for entry in self._summary["layers"]],
+            "ALPHA_USED": self._summary["alpha"],
         }
+        if series := self._summary["series"]:
+            for key, name in {**_WHEN, "chart": "CHART"}.items():
+                outputs[name] = str(self._folder / series[key])
         for kind, entries in by_kind(self._summary).items():
             outputs[kind.upper()] = str(self._folder / entries[-1]["path"])
             outputs[f"{kind.upper()}_HECTARES"] = entries[-1]["hectares"]
@@ -145,10 +154,23 @@ class MapAlgorithm(CoppiceAlgorithm):
             resolution=self.optional_number(parameters, "RESOLUTION", context),
             min_area=self.optional_number(parameters, "MIN_AREA", context),
             green_up_years=self.parameterAsDouble(parameters, "GREEN_UP_YEARS", context),
+            years=self.parameterAsString(parameters, "YEARS", context).strip() or None,
             clouds=self.parameterAsEnumString(parameters, "CLOUDS", context),
             device=self.parameterAsEnumString(parameters, "DEVICE", context),
             threads=None if threads is None else round(threads),
             overwrite=self.parameterAsBoolean(parameters, "OVERWRITE", context),
+        )
+
+
+def _log(summary: dict[str, Any], feedback: QgsProcessingFeedback) -> None:
+    for scene in summary["choice"] or []:
+        if scene["chosen"]:
+            line = tr("Chosen: {name}, of {date}, with {share} of the area clear")
+            feedback.pushInfo(line.format(share=percent(scene["clear"]), **scene))
+    for entry in summary["layers"]:
+        line = tr("{layer}: {hectares} ha")
+        feedback.pushInfo(
+            line.format(layer=layer_name(entry), hectares=hectares(entry["hectares"]))
         )
 
 

@@ -7,10 +7,12 @@ from qgis.core import (
     QgsProcessingParameterBoolean,
     QgsProcessingParameterExtent,
     QgsProcessingParameterFolderDestination,
+    QgsProcessingParameterString,
 )
 
 from ...backend.jobs import CLOUD_TESTS, DEVICES, MapJob
 from ..wording import tr
+from .balance import declare_balance
 from .base import CoppiceAlgorithm
 from .discreet import FeaturesParameter
 from .imagery import declare_imagery
@@ -27,6 +29,13 @@ from .parameters import (
 def declare(algorithm: CoppiceAlgorithm) -> None:
     declare_imagery(
         algorithm, tr("Raster layers of one or more dates. Those that share a date are mosaicked.")
+    )
+    algorithm.add(
+        QgsProcessingParameterString("YEARS", tr("Best scene a year, for"), optional=True),
+        tr(
+            "As 2016-2021, or 2019. Of all the images, one a year is mapped: those that are clear "
+            "over the area, and from the same season. If not set, every image is mapped."
+        ),
     )
     _declare_area(algorithm)
     _declare_settings(algorithm)
@@ -56,6 +65,7 @@ def _declare_area(algorithm: CoppiceAlgorithm) -> None:
 
 def _declare_settings(algorithm: CoppiceAlgorithm) -> None:
     declare_model(algorithm)
+    declare_balance(algorithm)
     algorithm.add(
         number("MIN_AREA", tr("Minimum patch (ha)"), MapJob.min_area, 0),
         tr("Smaller patches are left out. If not set, a few of the model's pixels."),

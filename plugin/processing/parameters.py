@@ -15,10 +15,13 @@ from .base import CoppiceAlgorithm
 
 
 def number(
-    name: str, label: str, default: float | None, minimum: float
+    name: str, label: str, default: float | None, minimum: float, maximum: float | None = None
 ) -> QgsProcessingParameterNumber:
     double = QgsProcessingParameterNumber.Type.Double
-    return QgsProcessingParameterNumber(name, label, double, default, default is None, minimum)
+    parameter = QgsProcessingParameterNumber(name, label, double, default, default is None, minimum)
+    if maximum is not None:
+        parameter.setMaximum(maximum)
+    return parameter
 
 
 def whole_number(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +19,10 @@ from qgis.core import (
 )
 
 from ..wording import tr
-from .names import by_kind, kind_names, layer_name
-from .styles import style_confidence, style_mask, style_patches
+from .names import by_kind, is_long, kind_names, layer_name, when_names
+from .styles import style_confidence, style_mask, style_patches, style_when
 
+MOST_LISTED = 12  # of each kind: hundreds of layers would stall QGIS, and the folder has them all
 _RESULT = "coppice/result"  # set on a result's group and layers
 
 
@@ -33,61 +35,94 @@ def mark_as_result(layer: QgsMapLayer) -> None:
 
 
 def save_styles(folder: Path, summary: dict[str, Any]) -> None:
-    """Beside each mask, so that it opens styled from a model, a script or another project."""
-    for entry in summary["layers"]:
-        mask = _raster(folder / entry["path"], entry)
-        style_mask(mask, entry["kind"])
-        mask.saveNamedStyle(str((folder / entry["path"]).with_suffix(".qml")))
+    """Beside each raster, so that it opens styled from a model, a script or another project."""
+    masks = (_mask(folder, entry) for entry in summary["layers"])
+    for layer in chain(masks, _when_layers(folder, summary).values()):
+        layer.saveNamedStyle(str(Path(layer.source()).with_suffix(".qml")))
 
 
 def add_group(project: QgsProject, folder: Path, summary: dict[str, Any]) -> QgsLayerTreeGroup:
     _remove_replaced(project, folder)
     group = project.layerTreeRoot().insertGroup(0, f"Coppice {folder.name}")
     group.setCustomProperty(_RESULT, True)
+    when = _when_layers(folder, summary)
+    for layer in when.values():
+        _add(project, group, layer, shown=True, legend=len(summary["images"]) <= MOST_LISTED)
     kinds = by_kind(summary)
     masks = {kind: group.addGroup(kind_names()[kind]) for kind in kinds}
     patches, confidence = group.addGroup(tr("Patches")), group.addGroup(tr("Confidence"))
 
-    def add(parent: QgsLayerTreeGroup, layer: QgsMapLayer, shown: bool, legend: bool) -> None:
-        mark_as_result(layer)
-        project.addMapLayer(layer, False)
-        node = QgsLayerTreeLayer(layer)
-        node.setItemVisibilityChecked(shown)
-        node.setExpanded(legend)
-        if isinstance(layer.renderer(), QgsPalettedRasterRenderer):
-            classes = len(layer.renderer().classes())  # without the heading, "Band 1 (Gray)"
-            QgsMapLayerLegendUtils.setLegendNodeOrder(node, list(range(1, classes + 1)))
-        parent.addChildNode(node)
-
     for kind, entries in kinds.items():
-        for entry in entries:
-            latest = entry is entries[-1]
-            mask = _raster(folder / entry["path"], entry)
-            style_mask(mask, kind)
-            add(masks[kind], mask, shown=latest or kind != "vegetation", legend=latest)
-
-            sureness = _raster(folder / entry["confidence"], entry)
+        for entry in entries[-MOST_LISTED:]:
+            latest, mask = entry is entries[-1], _mask(folder, entry)
+            _add(project, masks[kind], mask, shown=latest or kind != "vegetation", legend=latest)
+            sureness = _raster(folder / entry["confidence"], layer_name(entry))
             style_confidence(sureness, kind)
-            add(confidence, sureness, shown=False, legend=False)
-
+            _add(project, confidence, sureness)
             if entry["patches"]:
-                table = f"{folder / summary['patches']}|layername={entry['patch_layer']}"
-                options = QgsVectorLayer.LayerOptions()
-                options.skipCrsValidation = True
-                outlines = QgsVectorLayer(table, layer_name(entry), "ogr", options)
-                if not mask.crs().isValid():
-                    outlines.setCrs(QgsCoordinateReferenceSystem())
-                style_patches(outlines, kind)
-                add(patches, outlines, shown=False, legend=False)
+                outlines = _outlines(folder / summary["patches"], entry, mask.crs().isValid())
+                _add(project, patches, outlines)
+        if len(entries) > MOST_LISTED:
+            name = tr("{kind}, last {listed} of {count}")
+            masks[kind].setName(
+                name.format(kind=kind_names()[kind], listed=MOST_LISTED, count=len(entries))
+            )
+        # Its layer of dates shows the same ground.
+        masks[kind].setItemVisibilityChecked(kind not in when)
+        masks[kind].setExpanded(kind not in when and not is_long(summary))
     patches.setExpanded(False)
     confidence.setExpanded(False)
     return group
 
 
-def _raster(path: Path, entry: dict[str, Any]) -> QgsRasterLayer:
+def _add(
+    project: QgsProject,
+    parent: QgsLayerTreeGroup,
+    layer: QgsMapLayer,
+    shown: bool = False,
+    legend: bool = False,
+) -> None:
+    mark_as_result(layer)
+    project.addMapLayer(layer, False)
+    node = QgsLayerTreeLayer(layer)
+    node.setItemVisibilityChecked(shown)
+    node.setExpanded(legend)
+    if isinstance(layer.renderer(), QgsPalettedRasterRenderer):
+        classes = len(layer.renderer().classes())  # without the heading, "Band 1 (Gray)"
+        QgsMapLayerLegendUtils.setLegendNodeOrder(node, list(range(1, classes + 1)))
+    parent.addChildNode(node)
+
+
+def _when_layers(folder: Path, summary: dict[str, Any]) -> dict[str, QgsRasterLayer]:
+    if not (series := summary["series"]):
+        return {}
+    layers = {kind: _raster(folder / series[kind], name) for kind, name in when_names().items()}
+    for kind, layer in layers.items():
+        style_when(layer, kind, series["dates"])
+    return layers
+
+
+def _mask(folder: Path, entry: dict[str, Any]) -> QgsRasterLayer:
+    layer = _raster(folder / entry["path"], layer_name(entry))
+    style_mask(layer, entry["kind"])
+    return layer
+
+
+def _outlines(path: Path, entry: dict[str, Any], placed: bool) -> QgsVectorLayer:
+    options = QgsVectorLayer.LayerOptions()
+    options.skipCrsValidation = True
+    table = f"{path}|layername={entry['patch_layer']}"
+    layer = QgsVectorLayer(table, layer_name(entry), "ogr", options)
+    if not placed:
+        layer.setCrs(QgsCoordinateReferenceSystem())
+    style_patches(layer, entry["kind"])
+    return layer
+
+
+def _raster(path: Path, name: str) -> QgsRasterLayer:
     options = QgsRasterLayer.LayerOptions(False)
     options.skipCrsValidation = True  # imagery with no CRS gives results with none
-    return QgsRasterLayer(str(path), layer_name(entry), "gdal", options)
+    return QgsRasterLayer(str(path), name, "gdal", options)
 
 
 def _remove_replaced(project: QgsProject, folder: Path) -> None:

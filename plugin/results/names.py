@@ -6,6 +6,8 @@ from typing import Any
 
 from ..wording import tr
 
+_FEW_DATES = 4
+
 
 def kind_names() -> dict[str, str]:
     """In drawing order, from the top."""
@@ -15,6 +17,31 @@ def kind_names() -> dict[str, str]:
         "green_up": tr("Green-up, trees unconfirmed"),
         "vegetation": tr("Vegetation"),
     }
+
+
+def when_names() -> dict[str, str]:
+    """The layers that date each kind of change over a series."""
+    return {"clearing": tr("When cleared"), "regrowth": tr("When regrown")}
+
+
+def field_names() -> dict[str, str]:
+    """Of the patches' columns."""
+    return {
+        "kind": tr("Kind"),
+        "date_from": tr("From"),
+        "date_to": tr("To"),
+        "hectares": tr("Hectares"),
+        "confidence": tr("Confidence"),
+        "last_seen_standing": tr("Last seen standing"),
+        "first_seen_cleared": tr("First seen cleared"),
+        "last_seen_open": tr("Last seen open"),
+        "first_seen_covered": tr("First seen covered"),
+    }
+
+
+def is_long(summary: dict[str, Any]) -> bool:
+    """Whether it has too many dates to list them all unfolded."""
+    return len(summary["images"]) > _FEW_DATES
 
 
 def by_kind(summary: dict[str, Any]) -> dict[str, list[dict[str, Any]]]:

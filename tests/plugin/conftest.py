@@ -211,5 +211,10 @@ def mouse(qgis_canvas):
 
 
 @pytest.fixture
-def finish(tab, qtbot):
-    return lambda: qtbot.waitUntil(lambda: tab.runner.task is None, timeout=300_000)
+def wait(qtbot):
+    return lambda tab: qtbot.waitUntil(lambda: tab.runner.task is None, timeout=300_000)
+
+
+@pytest.fixture
+def finish(tab, wait):
+    return lambda: wait(tab)

@@ -28,11 +28,6 @@ def labelled(train_tab, mouse, patches):
     return train_tab
 
 
-@pytest.fixture
-def wait(qtbot):
-    return lambda tab: qtbot.waitUntil(lambda: tab.runner.task is None, timeout=PATIENCE)
-
-
 def wait_for_learning(tab, qtbot, also=lambda: True):
     def begun():
         return tab.runner.task is None or (bool(tab.curves.points) and also())

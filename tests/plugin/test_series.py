@@ -1,0 +1,105 @@
+"""Choosing a scene a year, and showing many dates."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from osgeo import gdal
+
+from coppice.plugin.dock.image_list import DATE
+from coppice.plugin.resources import SAMPLE
+from coppice.plugin.results import group as result_group
+from coppice.plugin.results.styles import COLOURS
+from coppice.plugin.wording import hectares
+
+CLOUD = 9  # in the SCL band
+
+
+@pytest.fixture
+def scenes(tmp_path):
+    """The sample's four years and a fifth, a cloudy scene in 2019, and only cloud in 2016."""
+    folder = tmp_path / "scenes"
+    folder.mkdir()
+    for path in SAMPLE.glob("*.tif"):
+        shutil.copy(path, folder)
+    for date in ("2016-07-01", "2019-06-21", "2021-07-05"):
+        copy = gdal.Translate(str(folder / f"{date}.tif"), str(SAMPLE / "2020-07-05.tif"))
+        copy.SetMetadata({})
+        if date < "2020":
+            copy.GetRasterBand(5).Fill(CLOUD)
+        del copy
+    return folder
+
+
+def column(table, index):
+    return [table.topLevelItem(row).text(index) for row in range(table.topLevelItemCount())]
+
+
+def test_a_folder_in_and_hectares_by_year_out(tab, finish, scenes, project, monkeypatch):
+    monkeypatch.setattr(result_group, "MOST_LISTED", 4)
+    tab.form.images.add_product(str(scenes))
+    tab.form.years.switch.click()
+    tab.form.years.first.setValue(2016)
+    tab.form.years.last.setValue(2021)
+    tab.run_button.click()
+    finish()
+    assert tab.totals.isVisible(), tab.runner.status.text()
+    summary = json.loads((tab.totals.folder / "summary.json").read_text(encoding="utf-8"))
+    dates = ["2017-07-01", "2018-07-01", "2019-07-01", "2020-07-05", "2021-07-05"]
+
+    choice = tab.totals.scenes
+    assert choice.heading.text().startswith("5 of 7 scenes")
+    assert column(choice.table, 0) == ["2016: none chosen", *dates]
+    passed_over = choice.table.topLevelItem(3).child(0)
+    assert (passed_over.text(0), passed_over.text(1)) == ("2019-06-21", "0%")
+
+    years = summary["series"]["years"]
+    assert f"2019. Clearing: {hectares(years[1]['clearing'])} ha" in tab.totals.chart.toolTip()
+    picture = tab.totals.chart.grab().toImage()
+    just_above_zero = picture.height() - round(1.5 * tab.fontMetrics().height())
+    drawn = {picture.pixelColor(x, just_above_zero).name() for x in range(picture.width())}
+    assert COLOURS["clearing"] in drawn
+
+    table, folded_height = tab.totals.table, tab.totals.table.height()
+    assert column(table, 1)[0] == hectares(sum(year["clearing"] for year in years))
+    table.topLevelItem(0).setExpanded(True)
+    assert table.height() == folded_height + 4 * table.sizeHintForRow(0)
+
+    group = project.layerTreeRoot().children()[0]
+    cleared, regrown, *kinds = group.children()
+    assert (cleared.name(), regrown.name()) == ("When cleared", "When regrown")
+    classes = cleared.layer().renderer().classes()
+    assert [(entry.value, entry.label) for entry in classes] == list(enumerate(dates))[1:]
+    lightness = [entry.color.lightness() for entry in classes]
+    assert lightness == sorted(set(lightness), reverse=True)
+    assert cleared.isVisible() and not group.findGroup("Clearing").isVisible()
+    assert not any(kind.isExpanded() for kind in kinds)
+    vegetation = group.findGroup("Vegetation, last 4 of 5").findLayers()
+    assert [node.name().split()[-1] for node in vegetation] == dates[1:]
+    patches = group.findGroup("Patches").findLayers()[0].layer()
+    assert patches.attributeAliases()["last_seen_standing"] == "Last seen standing"
+
+
+def test_the_years_follow_the_ticked_layers_until_they_are_set(tab, qtbot):
+    years, images = tab.form.years, tab.form.images
+    tab.form.load_sample()
+    assert "YEARS" not in tab.form.parameters()
+    years.switch.click()
+    qtbot.waitUntil(lambda: tab.form.parameters()["YEARS"] == "2017-2020", timeout=120_000)
+    years.first.setValue(2020)
+    years.suggest(row.text(DATE) for row in images.ticked())
+    assert tab.form.parameters()["YEARS"] == "2020"
+    for action, count in zip(reversed(images.actions()), (0, 4)):
+        action.trigger()
+        assert len(images.ticked()) == count
+
+
+def test_a_series_gives_styled_outputs(run_map, add_raster):
+    run = run_map(PRODUCTS=str(SAMPLE), YEARS="2018-2020")
+    assert run.summary["series"]["dates"] == ["2018-07-01", "2019-07-01", "2020-07-05"]
+    for name in ("WHEN_CLEARED", "WHEN_REGROWN"):
+        layer = add_raster(run.outputs[name])
+        assert [entry.label for entry in layer.renderer().classes()] == ["2019-07-01", "2020-07-05"]
+    assert "<svg" in Path(run.outputs["CHART"]).read_text(encoding="utf-8")
+    assert "not a range of years" in run_map(PRODUCTS=str(SAMPLE), YEARS="lately").error
