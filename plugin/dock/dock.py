@@ -35,6 +35,7 @@ class CoppiceDock(QgsDockWidget):
         """With the new model, and the images that it learned from, ready to run."""
         form, training = self.map_tab.form, self.train_tab.form
         form.model.select(str(self.train_tab.outcome.path))
-        form.images.tick_like(training.images.ticked() + training.others.ticked())
+        form.years.switch.setChecked(False)
+        form.images.tick_like(training.ticked())
         form.fields.numbers["RESOLUTION"].setValue(training.fields.numbers["RESOLUTION"].value())
         self.tabs.setCurrentWidget(self.map_tab)

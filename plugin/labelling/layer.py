@@ -7,8 +7,10 @@ from pathlib import Path
 from qgis.core import (
     QgsCategorizedSymbolRenderer,
     QgsCoordinateReferenceSystem,
+    QgsDefaultValue,
     QgsEditorWidgetSetup,
     QgsFeature,
+    QgsFeatureRequest,
     QgsFillSymbol,
     QgsGeometry,
     QgsMapLayer,
@@ -20,21 +22,13 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor
 
-from ...backend.jobs import COMPLETE, LABEL_FIELD, OTHER, VEGETATION
+from ...backend.jobs import COMPLETE, LABEL_FIELD, VEGETATION
 from ..sources.vectors import valid_polygons
 from ..wording import tr
+from .purposes import CLEARING, class_colours, class_names
 
-# From Okabe and Ito's palette, as the results' colours are.
-COLOURS = {VEGETATION: "#009e73", OTHER: "#e69f00", COMPLETE: "#56b4e9"}
-_LABELS = "coppice/labels"  # set on a label layer, and kept in the style beside its file
-
-
-def class_names() -> dict[str, str]:
-    return {
-        VEGETATION: tr("Vegetation"),
-        OTHER: tr("Not vegetation"),
-        COMPLETE: tr("All of this area is labelled"),
-    }
+_LABELS = "coppice/labels"  # a label layer's purpose, which is kept in the style beside its file
+_PURPOSE_FIELD = "teaches"  # the same on each label, for a file that is parted from its style
 
 
 def is_label_layer(layer: QgsMapLayer | None) -> bool:
@@ -45,11 +39,25 @@ def is_label_layer(layer: QgsMapLayer | None) -> bool:
     )
 
 
-def create_label_layer(path: Path, crs: QgsCoordinateReferenceSystem) -> QgsVectorLayer:
+def purpose_of(layer: QgsMapLayer) -> str | None:
+    """What its labels were drawn to teach. None for a layer of the user's own."""
+    if is_label_layer(layer):
+        return CLEARING if layer.customProperty(_LABELS) == CLEARING else VEGETATION
+    if isinstance(layer, QgsVectorLayer) and _PURPOSE_FIELD in layer.fields().names():
+        for label in layer.getFeatures(QgsFeatureRequest().setLimit(1)):
+            if label[_PURPOSE_FIELD] in (VEGETATION, CLEARING):
+                return label[_PURPOSE_FIELD]
+    return None
+
+
+def create_label_layer(
+    path: Path, crs: QgsCoordinateReferenceSystem, purpose: str
+) -> QgsVectorLayer:
     """At the top of the project. An invalid CRS stands for the imagery's own coordinates."""
     project, options = QgsProject.instance(), QgsVectorLayer.LayerOptions()
     options.skipCrsValidation = True
-    blank = QgsVectorLayer(f"MultiPolygon?field={LABEL_FIELD}:string", "", "memory", options)
+    fields = f"field={LABEL_FIELD}:string&field={_PURPOSE_FIELD}:string"
+    blank = QgsVectorLayer(f"MultiPolygon?{fields}", "", "memory", options)
     blank.setCrs(crs)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -67,8 +75,8 @@ def create_label_layer(path: Path, crs: QgsCoordinateReferenceSystem) -> QgsVect
         )
     layer = QgsVectorLayer(str(path), path.stem, "ogr", options)
     layer.setCrs(crs)
-    layer.setCustomProperty(_LABELS, True)
-    _style(layer)
+    layer.setCustomProperty(_LABELS, purpose)
+    _style(layer, purpose)
     layer.saveNamedStyle(str(path.with_suffix(".qml")))
     project.addMapLayer(layer, False)
     project.layerTreeRoot().insertLayer(0, layer)
@@ -85,6 +93,8 @@ def save_label(layer: QgsVectorLayer, shape: QgsGeometry, kind: str) -> int:
     feature = QgsFeature(provider.fields())
     feature.setGeometry(geometry)
     feature[LABEL_FIELD] = kind
+    if _PURPOSE_FIELD in provider.fields().names():
+        feature[_PURPOSE_FIELD] = purpose_of(layer)
     saved, features = provider.addFeatures([feature])
     _show_change(layer, saved)
     return features[0].id()
@@ -106,18 +116,21 @@ def _show_change(layer: QgsVectorLayer, saved: bool) -> None:
     layer.triggerRepaint()
 
 
-def _style(layer: QgsVectorLayer) -> None:
-    categories = []
-    for kind, name in class_names().items():
+def _style(layer: QgsVectorLayer, purpose: str) -> None:
+    categories, names, colours = [], class_names(purpose), class_colours(purpose)
+    for kind, name in names.items():
         outline = {"outline_color": "white", "outline_width": "0.35"}  # green on forest needs it
         if kind == COMPLETE:  # it surrounds other labels, which must show
-            outline = {"style": "no", "outline_color": COLOURS[kind], "outline_width": "0.8"}
-        symbol, fill = QgsFillSymbol.createSimple(outline), QColor(COLOURS[kind])
+            outline = {"style": "no", "outline_color": colours[kind], "outline_width": "0.8"}
+        symbol, fill = QgsFillSymbol.createSimple(outline), QColor(colours[kind])
         fill.setAlpha(140)
         symbol.setColor(fill)
         categories.append(QgsRendererCategory(kind, symbol, name))
     layer.setRenderer(QgsCategorizedSymbolRenderer(LABEL_FIELD, categories))
     # For those who edit it with QGIS's own tools.
-    choices = {"map": [{name: kind} for kind, name in class_names().items()]}
+    choices = {"map": [{name: kind} for kind, name in names.items()]}
     field = layer.fields().indexOf(LABEL_FIELD)
     layer.setEditorWidgetSetup(field, QgsEditorWidgetSetup("ValueMap", choices))
+    field = layer.fields().indexOf(_PURPOSE_FIELD)
+    layer.setDefaultValueDefinition(field, QgsDefaultValue(f"'{purpose}'"))
+    layer.setEditorWidgetSetup(field, QgsEditorWidgetSetup("Hidden", {}))

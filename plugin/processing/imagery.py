@@ -26,12 +26,18 @@ from .discreet import LayersParameter, PathsParameter
 
 DATE_SEPARATOR = ","
 BANDS_SEPARATOR = ";"
-UNLABELLED = "UNLABELLED_"  # the prefix of training's second set of these parameters
+# The prefixes of these parameters, where training takes two sets of them.
+UNLABELLED, BEFORE, AFTER = "UNLABELLED_", "BEFORE_", "AFTER_"
 
 
 def declare_imagery(algorithm: CoppiceAlgorithm, help_text: str, prefix: str = "") -> None:
     def label(text: str) -> str:
-        return tr("Unlabelled: {parameter}").format(parameter=text) if prefix else text
+        return {
+            "": "{parameter}",
+            UNLABELLED: tr("Unlabelled: {parameter}"),
+            BEFORE: tr("Before: {parameter}"),
+            AFTER: tr("After: {parameter}"),
+        }[prefix].format(parameter=text)
 
     rasters = QgsProcessing.SourceType.TypeRaster
     algorithm.add(
@@ -94,7 +100,7 @@ class Imagery:
             layers.append(LayerCopy.of(layer))
         paths = algorithm.paths(parameters, f"{prefix}PRODUCTS", context)
         count = len(layers) + len(paths)
-        if count == 0 and not prefix:
+        if count == 0 and prefix not in (UNLABELLED, AFTER):
             raise QgsProcessingException(tr("Choose at least one image or product."))
 
         def one_each(name: str, separator: str, shared: bool) -> list[str | None]:

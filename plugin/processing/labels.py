@@ -1,4 +1,4 @@
-"""The parameters that give training its labels: LABELS, LABEL_FOLDERS, FIELD and VEGETATION."""
+"""The parameters that give training its labels: LABELS, LABEL_FOLDERS, FIELD and its values."""
 
 from __future__ import annotations
 
@@ -22,6 +22,8 @@ from qgis.core import (
 
 from ...backend.jobs import Labels
 from ..credentials import redact
+from ..labelling.layer import purpose_of
+from ..labelling.purposes import CLEARING
 from ..sources.labels import LabelCopy, mask_labels
 from ..wording import tr
 from .base import CoppiceAlgorithm, Parameters
@@ -29,32 +31,59 @@ from .discreet import LayersParameter, PathsParameter
 from .imagery import Imagery
 
 
-def declare_labels(algorithm: CoppiceAlgorithm) -> None:
-    any_layer = QgsProcessing.SourceType.TypeMapLayer
-    algorithm.add(
-        LayersParameter("LABELS", tr("Labels"), any_layer, optional=True),
-        tr(
+def values_parameter(purpose: str) -> str:
+    return "CLEARING" if purpose == CLEARING else "VEGETATION"
+
+
+def declare_labels(algorithm: CoppiceAlgorithm, purpose: str) -> None:
+    if purpose == CLEARING:
+        layers = tr(
+            "Polygons or mask rasters of what was cleared. Give one for all the pairs, or one for "
+            "each, in their order."
+        )
+        field = tr(
+            "With none, every polygon is clearing, unless a field called label, clearing or "
+            "cleared holds ones and zeros."
+        )
+        label = tr("Clearing values")
+        values = tr(
+            "The values of that field, or of a mask, that mean clearing, with commas between. "
+            "Any other value means checked, and not cleared."
+        )
+    else:
+        layers = tr(
             "Polygons, lines, points or mask rasters. Give one for all the images, or one for "
             "each, in their order. Ground that has no label is unknown."
-        ),
-    )
+        )
+        field = tr("Not needed for a layer from the Train tab, or for a field of ones and zeros.")
+        label = tr("Vegetation values")
+        values = tr(
+            "The values of that field, or of a mask, that mean vegetation, with commas between. "
+            "Any other value means not vegetation."
+        )
+    any_layer = QgsProcessing.SourceType.TypeMapLayer
+    algorithm.add(LayersParameter("LABELS", tr("Labels"), any_layer, optional=True), layers)
     folders = tr("Label folders, one path a line")
     algorithm.add(
         PathsParameter("LABEL_FOLDERS", folders, multiLine=True, optional=True),
         tr("Masks or vector files, named as the images in a product folder. They follow Labels."),
         rare=True,
     )
+    algorithm.add(QgsProcessingParameterString("FIELD", tr("Class field"), optional=True), field)
     algorithm.add(
-        QgsProcessingParameterString("FIELD", tr("Class field"), optional=True),
-        tr("Not needed for a layer from the Train tab, or for a field of ones and zeros."),
+        QgsProcessingParameterString(values_parameter(purpose), label, optional=True), values
     )
-    algorithm.add(
-        QgsProcessingParameterString("VEGETATION", tr("Vegetation values"), optional=True),
-        tr(
-            "The values of that field, or of a mask, that mean vegetation, with commas between. "
-            "Any other value means not vegetation."
-        ),
-    )
+
+
+def _check_purpose(layer: QgsVectorLayer, purpose: str) -> None:
+    """Both kinds of label layer hold the same values, so the backend would take either."""
+    if purpose_of(layer) not in (None, purpose):
+        refusal = (
+            tr("{name} was drawn to teach vegetation, so it cannot teach clearing.")
+            if purpose == CLEARING
+            else tr("{name} was drawn to teach clearing, so it cannot teach vegetation.")
+        )
+        raise QgsProcessingException(refusal.format(name=redact(layer.name())))
 
 
 @dataclass(frozen=True)
@@ -68,13 +97,16 @@ class LabelSources:
         parameters: Parameters,
         context: QgsProcessingContext,
         imagery: Imagery,
+        purpose: str,
     ) -> LabelSources:
         """Call on the main thread. It copies what is needed, so the layers may then be removed."""
         field = algorithm.parameterAsString(parameters, "FIELD", context) or None
-        values = algorithm.parameterAsString(parameters, "VEGETATION", context).strip() or None
+        listed = algorithm.parameterAsString(parameters, values_parameter(purpose), context)
+        values = listed.strip() or None
         sources: list[LabelCopy | Labels] = []
         for given, layer in algorithm.each_layer(parameters, "LABELS", context):
             if isinstance(layer, QgsVectorLayer) and layer.isValid():
+                _check_purpose(layer, purpose)
                 # With no CRS they are in their image's coordinates.
                 images = imagery.layers[len(sources) :]
                 known = images and not layer.crs().isValid()

@@ -11,6 +11,7 @@ from .install import InstallAlgorithm
 from .map import MapAlgorithm
 from .suggest import SuggestAlgorithm
 from .train import TrainAlgorithm
+from .train_clearing import TrainClearingAlgorithm
 
 
 class CoppiceProvider(QgsProcessingProvider):
@@ -26,6 +27,7 @@ class CoppiceProvider(QgsProcessingProvider):
     def loadAlgorithms(self) -> None:
         self.addAlgorithm(MapAlgorithm())
         self.addAlgorithm(TrainAlgorithm())
+        self.addAlgorithm(TrainClearingAlgorithm())
         self.addAlgorithm(SuggestAlgorithm())
         self.addAlgorithm(FeaturesAlgorithm())
         self.addAlgorithm(InstallAlgorithm())

@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-from qgis.core import (
-    QgsProcessingParameterBoolean,
-    QgsProcessingParameterFile,
-    QgsProcessingParameterFileDestination,
-)
+from qgis.core import QgsProcessingParameterBoolean, QgsProcessingParameterFile
 
-from ...backend.jobs import DEVICES, METHODS, NETWORKS, TrainJob
+from ...backend.jobs import METHODS, NETWORKS, VEGETATION, TrainJob
 from ..wording import tr
 from .base import CoppiceAlgorithm
 from .imagery import UNLABELLED, declare_imagery
 from .labels import declare_labels
-from .parameters import choice, declare_resolution, declare_seed, number
+from .parameters import choice, number
 
 
 def declare(algorithm: CoppiceAlgorithm) -> None:
     declare_imagery(algorithm, tr("The raster layers that the labels describe."))
-    declare_labels(algorithm)
+    declare_labels(algorithm, VEGETATION)
     declare_imagery(
         algorithm, tr("Other dates that the model should map, which need no labels."), UNLABELLED
     )
@@ -31,22 +27,6 @@ def declare(algorithm: CoppiceAlgorithm) -> None:
     )
     _declare_networks(algorithm)
     _declare_self_training(algorithm)
-    declare_resolution(algorithm)
-    declare_seed(algorithm, TrainJob.seed)
-    algorithm.add(
-        choice("DEVICE", tr("Device"), DEVICES, TrainJob.device),
-        tr("cuda needs an NVIDIA card, and a PyTorch that was built for it."),
-        rare=True,
-    )
-    algorithm.add(
-        QgsProcessingParameterBoolean("OVERWRITE", tr("Replace the model"), TrainJob.overwrite),
-        tr("Without this, a model file that already exists is refused."),
-        rare=True,
-    )
-    algorithm.add(
-        QgsProcessingParameterFileDestination("OUTPUT", tr("Model file"), tr("Models (*.onnx)")),
-        tr("Choose a lasting place: QGIS deletes a temporary file on exit."),
-    )
 
 
 def _declare_networks(algorithm: CoppiceAlgorithm) -> None:
@@ -58,11 +38,6 @@ def _declare_networks(algorithm: CoppiceAlgorithm) -> None:
     algorithm.add(
         choice("STUDENT", tr("Student"), NETWORKS, TrainJob.student),
         tr("The network that learns from your labels and the teacher's. Small maps fastest."),
-        rare=True,
-    )
-    algorithm.add(
-        QgsProcessingParameterFile("START_FROM", tr("Start from"), extension="onnx", optional=True),
-        tr("A model file that the small network begins as, such as a colleague's."),
         rare=True,
     )
     folder = QgsProcessingParameterFile.Behavior.Folder
@@ -81,8 +56,7 @@ def _declare_networks(algorithm: CoppiceAlgorithm) -> None:
 
 
 def _declare_self_training(algorithm: CoppiceAlgorithm) -> None:
-    tau = number("TAU", tr("Confidence (tau)"), TrainJob.tau, 0.5)
-    tau.setMaximum(1)
+    tau = number("TAU", tr("Confidence (tau)"), TrainJob.tau, 0.5, 1)
     algorithm.add(tau, tr("The least confidence at which the teacher's label is kept."), rare=True)
     algorithm.add(
         number("PSEUDO_WEIGHT", tr("Weight (lambda)"), TrainJob.pseudo_weight, 0),

@@ -19,8 +19,8 @@ def tier_for_clouds(clouds: str) -> str:
 def tier_for(job: jobs.Job) -> str:
     if isinstance(job, jobs.MapJob):
         return tier_for_clouds(job.clouds)
-    needs_torch = isinstance(job, (jobs.TrainJob, jobs.SuggestJob, jobs.OutlineJob))
-    return TRAINING if needs_torch else MAPPING
+    need_torch = (jobs.TrainJob, jobs.TrainClearingJob, jobs.SuggestJob, jobs.OutlineJob)
+    return TRAINING if isinstance(job, need_torch) else MAPPING
 
 
 def require(tier: str) -> Path:

@@ -80,10 +80,9 @@ class LabelCopy:
         )
         if bounds is None:
             raise QgsProcessingException(
-                tr(
-                    "{name} has no labels. Draw some vegetation and some that is not, or check "
-                    "the layer's filter."
-                ).format(name=self.name)
+                tr("{name} has no labels. Draw some, or check the layer's filter.").format(
+                    name=self.name
+                )
             )
         return Labels(str(path), self.field, self.vegetation), bounds
 

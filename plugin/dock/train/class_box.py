@@ -1,4 +1,4 @@
-"""For the user's own labels: which field, and which of its values, mean vegetation."""
+"""For the user's own labels: which field, and which of its values, mark what is taught."""
 
 from __future__ import annotations
 
@@ -9,24 +9,35 @@ from qgis.core import NULL, QgsFeatureRequest, QgsMapLayer, QgsVectorLayer
 from qgis.gui import QgsFieldComboBox
 from qgis.PyQt.QtWidgets import QFormLayout, QLineEdit, QMenu, QPushButton, QWidget
 
+from ...labelling.purposes import CLEARING
 from ...processing.base import Parameters
+from ...processing.labels import values_parameter
 from ...sources.labels import listable
 from ...wording import tr
 from ..layouts import row
+from ..text import Note
 
 _FEATURES_READ = 5000  # on the main thread, so never all of a huge layer; any value can be typed
 _VALUES_SHOWN = 50
 
 
 class ClassBox(QWidget):
-    def __init__(self, parent: QWidget) -> None:
+    def __init__(self, parent: QWidget, purpose: str) -> None:
         super().__init__(parent)
+        self._purpose, clearing = purpose, purpose == CLEARING
+        self.note = Note(self)
         self.field = QgsFieldComboBox()
         self.field.setAllowEmptyFieldName(True)
-        self.field.setToolTip(tr("Leave it empty for a field of ones and zeros."))
+        self.field.setToolTip(
+            tr("A field of ones and zeros called label, clearing or cleared is found unasked.")
+            if clearing
+            else tr("Leave it empty for a field of ones and zeros.")
+        )
         self.values = QLineEdit()
-        self.values.setPlaceholderText(tr("1, or oak,pine"))
-        self.values.setToolTip(tr("With commas between. Any other value is not vegetation."))
+        self.values.setPlaceholderText(
+            tr("1, or felled,burnt") if clearing else tr("1, or oak,pine")
+        )
+        self.values.setToolTip(tr("With commas between. Any other value means the opposite."))
         self.pick = QPushButton(tr("Pick"))
         self.pick.setMenu(QMenu(self.pick))
         self.pick.menu().aboutToShow.connect(self._list_values)
@@ -34,7 +45,9 @@ class ClassBox(QWidget):
         self._form = QFormLayout(self)
         self._form.setContentsMargins(0, 0, 0, 0)
         self._form.addRow(tr("Class field"), self.field)
-        self._form.addRow(tr("Vegetation is"), row(self.values, self.pick))
+        label = tr("Clearing is") if clearing else tr("Vegetation is")
+        self._form.addRow(label, row(self.values, self.pick))
+        self._form.addRow(self.note)
 
     def ask_about(self, sources: Sequence[QgsMapLayer | None]) -> None:
         """None stands for a folder."""
@@ -50,11 +63,15 @@ class ClassBox(QWidget):
     def parameters(self) -> Parameters:
         if self.isHidden():
             return {}
-        return {"FIELD": self.field.currentField(), "VEGETATION": self.values.text()}
+        values = values_parameter(self._purpose)
+        return {"FIELD": self.field.currentField(), values: self.values.text()}
 
     def _field_changed(self) -> None:
         self.values.clear()
         self.pick.setEnabled(bool(self.field.currentField()))
+        unclassed = self.field.layer() is not None and not self.field.currentField()
+        note = tr("With no class field, every polygon is clearing.")
+        self.note.say(note if unclassed and self._purpose == CLEARING else "")
 
     def _chosen(self) -> list[str]:
         return [value.strip() for value in self.values.text().split(",") if value.strip()]

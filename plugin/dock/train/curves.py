@@ -12,7 +12,13 @@ from ....backend.events import Curve
 from ...wording import tr
 from ..text import tooltip
 
-_COLOURS = {"pretraining": "#cc79a7", "teacher": "#0072b2", "student": "#009e73"}
+_COLOURS = {
+    "pretraining": "#cc79a7",
+    "teacher": "#0072b2",
+    "student": "#009e73",
+    "clearing": "#d55e00",
+    "extent": "#009e73",
+}
 _HEIGHT_LINES = 7
 Point = tuple[str, float, float]  # a stage, how far through the job, and the value
 
@@ -89,6 +95,8 @@ class Curves(QWidget):
             "pretraining": tr("Pre-training"),
             "teacher": tr("Teacher"),
             "student": tr("Student"),
+            "clearing": tr("Clearing"),
+            "extent": tr("Vegetation"),
         }
         x, metrics = 0, self.fontMetrics()
         for stage in dict.fromkeys(point.stage for point in self.points):

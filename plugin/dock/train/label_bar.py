@@ -20,14 +20,13 @@ from qgis.PyQt.QtWidgets import QCheckBox, QGridLayout, QPushButton, QWidget
 
 from ....backend.jobs import COMPLETE, OTHER, VEGETATION
 from ...labelling.layer import (
-    COLOURS,
-    class_names,
     create_label_layer,
     delete_label,
     is_label_layer,
     save_label,
 )
 from ...labelling.outliner import Click, Outliner, moved
+from ...labelling.purposes import CLEARING, class_colours, class_names, class_tips
 from ...labelling.tools import DrawTool, OutlineTool
 from ...sources.layers import LayerCopy
 from ...wording import tr
@@ -41,6 +40,8 @@ class LabelBar(QWidget):
     def __init__(self, canvas: QgsMapCanvas, images: ImageList, labels: LabelBox) -> None:
         super().__init__()
         self._canvas, self._images, self._labels = canvas, images, labels
+        self.also_labelled = images  # for clearing, the other image of each pair
+        self._colours = class_colours(labels.purpose)
         self.weights: str | None = None
         self._kind: str | None = None
         self._history: list[tuple[str, int]] = []  # each label's layer and id
@@ -95,18 +96,11 @@ class LabelBar(QWidget):
             self._put_down()
 
     def _lay_out(self) -> None:
-        tips = {
-            VEGETATION: tr("Draw on what the model should map, such as trees and shrubs."),
-            OTHER: tr("Draw on what it should not: fields, grass, roads, roofs and water."),
-            COMPLETE: tr(
-                "Draw around ground in which you have labelled all the vegetation. The rest of it "
-                "then counts as not vegetation. Elsewhere, ground with no label is unknown."
-            ),
-        }
+        tips = class_tips(self._labels.purpose)
         self.buttons: dict[str, QPushButton] = {}
-        for kind, name in class_names().items():
+        for kind, name in class_names(self._labels.purpose).items():
             swatch = QPixmap(12, 12)
-            swatch.fill(QColor(COLOURS[kind]))
+            swatch.fill(QColor(self._colours[kind]))
             button = self.buttons[kind] = QPushButton(QIcon(swatch), name)
             button.setCheckable(True)
             button.setToolTip(tooltip(tips[kind]))
@@ -152,7 +146,7 @@ class LabelBar(QWidget):
             node.setItemVisibilityCheckedParentRecursive(True)
         outlining = self.outline.isChecked() and kind != COMPLETE
         tool = self._outline_tool if outlining else self._draw_tool
-        tool.colour = QColor(COLOURS[kind])
+        tool.colour = QColor(self._colours[kind])
         self._canvas.setMapTool(tool)
         self._kind = kind
         self._show_tool()
@@ -171,15 +165,18 @@ class LabelBar(QWidget):
 
     def _advise(self) -> None:
         shown = self._images.on_top(self._canvas, self._images.rows())
+        labelled = {row.key for row in self._images.ticked() + self.also_labelled.ticked()}
         if self._kind is None:
             self.note.say("")
-        elif shown is not None and not shown.ticked:
+        elif shown is not None and shown.key not in labelled:
             self._show_problem(
                 tr(
                     "The map shows {name}, which is not ticked as labelled. Hide it in the Layers "
                     "panel, or tick it."
                 ).format(name=shown.text(NAME))
             )
+        elif self._canvas.mapTool() is self._outline_tool and self._labels.purpose == CLEARING:
+            self.note.say(tr("Click on a gap in the after image, or drag a box around it."))
         elif self._canvas.mapTool() is self._outline_tool:
             self.note.say(tr("Click on a crown, a stand or a field, or drag a box around it."))
         else:
@@ -206,7 +203,9 @@ class LabelBar(QWidget):
     def _new_layer(self, image: Row) -> QgsVectorLayer:
         raster = image.layer()
         crs = self._canvas.mapSettings().destinationCrs() if raster is None else raster.crs()
-        layer = create_label_layer(fresh_path(default_parent(), tr("Labels"), ".gpkg"), crs)
+        purpose = self._labels.purpose
+        name = tr("Clearing labels") if purpose == CLEARING else tr("Labels")
+        layer = create_label_layer(fresh_path(default_parent(), name, ".gpkg"), crs, purpose)
         self._labels.choice_for(image).set_layer(layer)
         return layer
 

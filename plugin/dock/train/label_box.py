@@ -23,8 +23,10 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
+from ....backend.jobs import VEGETATION
 from ...credentials import redact
-from ...labelling.layer import is_label_layer
+from ...labelling.layer import is_label_layer, purpose_of
+from ...labelling.purposes import class_names
 from ...processing.base import Parameters
 from ...results.group import is_result
 from ...wording import tr
@@ -37,8 +39,9 @@ from .class_box import ClassBox
 class LabelChoice(QWidget):
     changed = pyqtSignal()
 
-    def __init__(self) -> None:
+    def __init__(self, purpose: str) -> None:
         super().__init__()
+        self._purpose = purpose
         self.title = Note(self)
         self.choice = QComboBox()
         self.choice.setSizeAdjustPolicy(
@@ -80,7 +83,9 @@ class LabelChoice(QWidget):
             self.set_folder(folder)
 
     def _add_layers(self, layers: list[QgsMapLayer]) -> None:
-        for layer in filter(_could_be_labels, layers):
+        for layer in layers:
+            if not _could_be_labels(layer) or purpose_of(layer) not in (None, self._purpose):
+                continue
             self.choice.addItem(QgsIconUtils.iconForLayer(layer), redact(layer.name()), layer.id())
             layer.nameChanged.connect(self._rename)
 
@@ -105,16 +110,16 @@ def _could_be_labels(layer: QgsMapLayer) -> bool:
 class LabelBox(QWidget):
     changed = pyqtSignal()
 
-    def __init__(self, images: ImageList) -> None:
+    def __init__(self, images: ImageList, purpose: str) -> None:
         super().__init__()
-        self._images = images
-        self.shared = LabelChoice()
+        self._images, self.purpose = images, purpose
+        self.shared = LabelChoice(purpose)
         self._own: dict[str, LabelChoice] = {}
         self._choices = QVBoxLayout()
         self._choices.addWidget(self.shared)
         self.separate = QCheckBox(tr("Each image has its own labels"), self)
         self.separate.setToolTip(tr("For dates between which the forest has changed."))
-        self.classes = ClassBox(self)
+        self.classes = ClassBox(self, purpose)
         column(self, self._choices, self.separate, self.classes)
         for signal in (images.changed, self.separate.toggled, self.shared.changed):
             signal.connect(self._arrange)
@@ -130,9 +135,9 @@ class LabelBox(QWidget):
         if not all(choice.source() for choice in choices):
             raise QgsProcessingException(
                 tr(
-                    "Every ticked image needs labels. Click Vegetation and draw some on the map, "
+                    "Every ticked image needs labels. Click {button} and draw some on the map, "
                     "or choose a layer of your own."
-                )
+                ).format(button=class_names(self.purpose)[VEGETATION])
             )
         are_folders = [bool(choice.folder()) for choice in choices]
         if are_folders != sorted(are_folders):  # the algorithm takes layers, then folders
@@ -156,6 +161,7 @@ class LabelBox(QWidget):
     def _choose_label_layer(self, layers: list[QgsMapLayer]) -> None:
         """So that a reopened project goes on with its labels."""
         ours = [layer for layer in layers if is_label_layer(layer)]
+        ours = [layer for layer in ours if purpose_of(layer) == self.purpose]
         if len(ours) == 1 and not self.shared.source():
             self.shared.set_layer(ours[0])
 
@@ -164,7 +170,7 @@ class LabelBox(QWidget):
         self.separate.setVisible(len(ticked) > 1)
         for image in ticked if self._is_separate() else []:
             if image.key not in self._own:
-                self._own[image.key] = LabelChoice()
+                self._own[image.key] = LabelChoice(self.purpose)
                 self._own[image.key].changed.connect(self._arrange)
             self._own[image.key].title.say(image.text(NAME))
             self._choices.removeWidget(self._own[image.key])

@@ -1,4 +1,4 @@
-"""The Train tab: runs coppice:train on the form, and the algorithms that help with labelling."""
+"""The Train tab: trains on one of its two forms, and runs the algorithms that help with labels."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any
 from qgis.core import QgsProcessingException, QgsProject
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QMessageBox
+from qgis.PyQt.QtWidgets import QComboBox, QFormLayout, QMessageBox, QWidget
 
 from ....backend.events import Curve
 from ....backend.jobs import InspectJob
@@ -20,9 +20,11 @@ from ...runtime.pins import TRAINING
 from ...wording import say, tr
 from ..feature_maps import feature_parameters
 from ..tab import Tab
+from .clearing_form import ClearingForm
 from .curves import Curves
 from .form import TrainForm
 from .outcome import Outcome
+from .vegetation_form import VegetationForm
 
 
 class TrainTab(Tab):
@@ -31,31 +33,47 @@ class TrainTab(Tab):
     def __init__(self, canvas: QgsMapCanvas) -> None:
         super().__init__(tr("Train"))
         self._canvas = canvas
-        self.form = TrainForm(canvas)
+        self.vegetation, self.clearing = VegetationForm(canvas), ClearingForm(canvas)
+        self._forms = (self.vegetation, self.clearing)
+        self.teach = QComboBox()
+        self.teach.addItem(tr("Vegetation, on one date"))
+        self.teach.addItem(tr("Clearing, between two dates"))
+        question = QWidget()
+        layout = QFormLayout(question)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addRow(tr("Teach it"), self.teach)
         self.curves = Curves(self)
         self.outcome = Outcome(self)
-        self.lay_out(self.form, self.curves, self.outcome)
+        self.lay_out(question, *self._forms, self.curves, self.outcome)
+        self.clearing.hide()
 
         self.inspector.answered.connect(self._show_inspection)
         self.inspector.failed.connect(self._show_problem)
-        self.form.changed.connect(self.refresh_soon)
-        self.form.suggest_button.clicked.connect(self.suggest)
-        self.form.bar.outline.clicked.connect(self._offer_outlines)
+        self.teach.currentIndexChanged.connect(self._show_form)
+        for form in self._forms:
+            form.changed.connect(self.refresh_soon)
+            form.bar.outline.clicked.connect(self._offer_outlines)
+        self.vegetation.suggest_button.clicked.connect(self.suggest)
         self.outcome.features_button.clicked.connect(self.show_features)
         self.runner.learned.connect(self._show_curve)
-        for button in (self.form.suggest_button, self.outcome.features_button):
-            self.runner.busy_changed.connect(button.setDisabled)
+        for widget in (self.teach, self.vegetation.suggest_button, self.outcome.features_button):
+            self.runner.busy_changed.connect(widget.setDisabled)
         QgsProject.instance().cleared.connect(self._forget_model)
         QgsProject.instance().homePathChanged.connect(self.refresh_soon)
+
+    @property
+    def form(self) -> TrainForm:
+        return self._forms[self.teach.currentIndex()]
 
     def tier(self) -> str:
         return TRAINING
 
     def run(self) -> None:
-        self.start("coppice:train", self._train_parameters, self._show_model, TRAINING)
+        self.start(self.form.algorithm, self._train_parameters, self._show_model, TRAINING)
 
     def suggest(self) -> None:
-        self.start("coppice:suggest", self.form.suggest_parameters, self._show_tiles, TRAINING)
+        read = self.vegetation.suggest_parameters
+        self.start("coppice:suggest", read, self._show_tiles, TRAINING)
 
     def show_features(self) -> None:
         resolution, model = self.form.fields.parameters().get("RESOLUTION"), str(self.outcome.path)
@@ -76,8 +94,16 @@ class TrainTab(Tab):
             self.inspector.ask([InspectJob(tuple(filter(None, images)), resolution=resolution)])
 
     def stop(self) -> None:
-        self.form.bar.stop()
+        for form in self._forms:
+            form.bar.stop()
         super().stop()
+
+    def _show_form(self) -> None:
+        for form in self._forms:
+            form.setVisible(form is self.form)
+        self._forget_model()  # it came of the other form, and the Map tab still lists it
+        self.runner.status.say("")
+        self.refresh_soon()
 
     def _train_parameters(self) -> Parameters:
         parameters = self.form.parameters()
@@ -111,10 +137,10 @@ class TrainTab(Tab):
         self.form.advice.say(problem, problem=True)
 
     def _show_tiles(self, outputs: Parameters) -> None:
-        layers = [row.layer() for row in self.form.images.ticked()]
+        layers = [row.layer() for row in self.vegetation.images.ticked()]
         placed = all(layer is None or layer.crs().isValid() for layer in layers)
         tiles = add_suggestions(QgsProject.instance(), Path(outputs["OUTPUT"]), placed)
-        self.form.suggestions.show_tiles(tiles, outputs["PICTURE"])
+        self.vegetation.suggestions.show_tiles(tiles, outputs["PICTURE"])
 
     def _show_curve(self, point: Curve) -> None:
         if not self.curves.points:

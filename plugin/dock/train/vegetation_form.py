@@ -1,0 +1,121 @@
+"""The inputs for teaching vegetation, as the parameters of coppice:train and coppice:suggest."""
+
+from __future__ import annotations
+
+from qgis.core import QgsProcessingException, QgsReferencedRectangle
+from qgis.gui import QgsMapCanvas
+from qgis.PyQt.QtWidgets import QComboBox, QFormLayout, QPushButton, QVBoxLayout
+
+from ....backend.jobs import VEGETATION, TrainJob
+from ...processing.base import Parameters
+from ...processing.imagery import UNLABELLED
+from ...wording import tr
+from ..image_list import as_parameters
+from ..layouts import column, folded, heading, row
+from ..output import default_parent, fresh_path
+from ..product_button import ProductButton
+from ..text import Note
+from .form import TrainForm
+from .suggestions import Suggestions
+
+
+class VegetationForm(TrainForm):
+    algorithm, purpose = "coppice:train", VEGETATION
+
+    def __init__(self, canvas: QgsMapCanvas) -> None:
+        super().__init__(canvas, tr("My forest"))
+        self._canvas = canvas
+        self.suggest_button = QPushButton(tr("Suggest where to label"))
+        self.suggestions = Suggestions(canvas, self)
+        self.others_box = folded("", self._other_dates())
+        self.others_box.setCollapsed(False)
+        column(
+            self,
+            row(heading(tr("1. Tick the images to label")), ProductButton(self.images)),
+            self.images,
+            self.advice,
+            self.others_box,
+            row(heading(tr("2. Show it your forest")), self.bar.new_button),
+            self.labels,
+            self.bar,
+            self.suggest_button,
+            self.suggestions,
+            heading(tr("3. Train")),
+            self._method_and_name(),
+            folded(tr("Advanced"), self._advanced()),
+        )
+        for images in (self.images, self.others):
+            images.changed.connect(self._keep_apart)
+        self.fields.files["WEIGHTS"].fileChanged.connect(self._set_weights)
+        self._keep_apart()
+
+    def own_parameters(self) -> Parameters:
+        if not self.images.ticked():
+            raise QgsProcessingException(tr("Tick the image that your labels describe."))
+        return {
+            **as_parameters(self.images.ticked()),
+            **as_parameters(self.others.ticked(), UNLABELLED),
+            "METHOD": self.method.currentData(),
+        }
+
+    def suggest_parameters(self) -> Parameters:
+        crs, settings = self._canvas.mapSettings().destinationCrs(), self.fields.parameters()
+        return {
+            **as_parameters(self.images.tick_shown(self._canvas)),
+            "EXTENT": QgsReferencedRectangle(self._canvas.extent(), crs),
+            "RESOLUTION": settings.get("RESOLUTION"),
+            "SEED": settings["SEED"],
+            "LOAD": False,
+            "OUTPUT": str(fresh_path(default_parent(), tr("Where to label"), ".gpkg")),
+        }
+
+    def _other_dates(self) -> QVBoxLayout:
+        layout = QVBoxLayout()
+        layout.addWidget(self.others)
+        tip = Note(self, tr("Thorough learns to map these too."))
+        layout.addLayout(row(tip, ProductButton(self.others)))
+        return layout
+
+    def _method_and_name(self) -> QFormLayout:
+        self.method = QComboBox()
+        self.method.addItem(tr("Quick: a first look, in seconds"), "quick")
+        self.method.addItem(tr("Thorough: the best map"), "thorough")
+        form = QFormLayout()
+        form.addRow(tr("Method"), self.method)
+        self.add_minutes_and_name(form)
+        self.method.currentIndexChanged.connect(self._show_minutes)
+        self.method.setCurrentIndex(self.method.findData(TrainJob.method))
+        self._show_minutes()
+        return form
+
+    def _advanced(self) -> QFormLayout:
+        form = QFormLayout()
+        self.add_resolution(form)
+        self.fields.add_choice(form, "TEACHER")
+        self.fields.add_choice(form, "STUDENT")
+        self.fields.add_number(form, "TAU", 0.05)
+        self.fields.add_number(form, "PSEUDO_WEIGHT", 0.1)
+        self.fields.add_switch(form, "CARRY_OVER")
+        self.fields.add_switch(form, "PRETRAIN")
+        self.fields.add_file(form, "START_FROM")
+        self.fields.add_file(form, "WEIGHTS")
+        self.fields.add_number(form, "SEED", 1)
+        self.fields.add_choice(form, "DEVICE")
+        return form
+
+    def _show_minutes(self) -> None:
+        self.fields.numbers["MINUTES"].setEnabled(self.method.currentData() == "thorough")
+
+    def _set_weights(self, folder: str) -> None:
+        self.bar.weights = folder or None
+
+    def _keep_apart(self) -> None:
+        """An image is labelled or it is not, so the latest tick wins."""
+        lists = [self.images, self.others]
+        ticked, other = reversed(lists) if self.sender() is self.others else lists
+        keys = {image.key for image in ticked.ticked()}
+        for image in other.ticked():
+            if image.key in keys:
+                image.tick(False)
+        title = tr("Other dates, with no labels ({count} ticked)")
+        self.others_box.setTitle(title.format(count=len(self.others.ticked())))
