@@ -88,8 +88,10 @@ def choose_yearly(
     return [replace(c, chosen=any(c is other for other in chosen)) for c in candidates]
 
 
-def missing_years(candidates: Sequence[Candidate], years: str) -> list[int]:
-    return sorted(set(_span(years)) - {c.day.year for c in candidates if c.chosen})
+def missing_years(candidates: Sequence[Candidate]) -> list[int]:
+    """Those between the first scene and the last that have none chosen."""
+    span = range(candidates[0].day.year, candidates[-1].day.year + 1)
+    return sorted(set(span) - {c.day.year for c in candidates if c.chosen})
 
 
 def _span(years: str) -> range:

@@ -11,8 +11,8 @@ TEMPLATES = {
     "training_clearing": "Learning from your clearings",
     "training_extent": "Learning where the trees are",
     "saving_model": "Checking and saving the model",
-    "kept_clearing": "On places that were held out, the clearing matches your labels with an F1 "
-    "of {f1}. Before training it was {before}.",
+    "kept_clearing": "On places that were held out, the clearing matches your labels with an IoU "
+    "of {iou}. Before training it was {before}.",
     "resuming": "An interrupted run was found, and is being continued.",
     "hurried": "This computer was too slow or too busy for the usual number of steps, so training "
     "kept to your time instead. The same seed may give a slightly different model.",
@@ -26,7 +26,7 @@ TEMPLATES = {
     "kept_teacher_dates": "The teacher was kept, as its student agrees with it too little on the "
     "unlabelled dates (IoU {agreement}). More minutes may close the gap.",
     # Refusals
-    "no_labels": "{name} holds no labels yet. Draw some vegetation, and some ground that is not.",
+    "no_labels": "{name} holds no labels yet. Draw some, or choose another layer.",
     "labels_off_image": "No label lies on clear imagery. Check that the labels are over the "
     "images and have the right CRS. In a mask, 255 means unknown.",
     "only_vegetation": "All the labels say vegetation. Label some ground that is not, or mark an "
@@ -61,6 +61,8 @@ TEMPLATES = {
     "too_small_to_suggest": "The imagery has too little clear ground to choose from. Label it all.",
     "model_exists": "{path} exists already. Choose another name, or ask to replace it "
     "(--overwrite).",
+    "dates_swapped": "{after} is earlier than {before}. Give the earlier date as before.",
+    "labels_teach_other": "{name} was drawn to teach {purpose}. Choose other labels.",
     "no_verdicts": "This result has no verdicts to learn from. Accept or reject some patches "
     "first.",
 }

@@ -51,7 +51,7 @@ def notices_of_choice(candidates: Sequence[Candidate], job: MapJob) -> list[Mess
         return []
     dates = ", ".join(str(candidate.scene.date) for candidate in candidates if candidate.chosen)
     notices = [Message("chose_dates", {"count": len(candidates), "dates": dates})]
-    if missing := missing_years(candidates, job.years):
+    if missing := missing_years(candidates):
         notices.append(Message("years_left_out", {"years": ", ".join(map(str, missing))}))
     return notices
 

@@ -102,6 +102,10 @@ def test_each_made_up_after_image_answers_for_the_inside_of_a_window(job):
 def test_refusals(job, save_shapes, tiles):
     one_speck = (Labels(save_shapes([shapely.box(5, 5, 7, 7)], "speck.gpkg")),)
     assert run(replace(job, labels=one_speck), lambda e: None).message.id == "too_little_clearing"
+    swapped = replace(job, images=job.after, after=job.images)
+    assert run(swapped, lambda event: None).message.id == "dates_swapped"
+    trees = (Labels(save_shapes([shapely.box(5, 5, 50, 50)], "t.gpkg", teaches=["vegetation"])),)
+    assert run(replace(job, labels=trees), lambda e: None).message.id == "labels_teach_other"
     paths = ["--before", tiles["images"], "--after", f"{tiles['later']}/0.tif", "--labels"]
     command = [sys.executable, "-m", "coppice.backend.cli", "train-clearing", "--out", job.out]
     done = subprocess.run([*command, *paths, tiles["labels"]], capture_output=True, text=True)

@@ -11,6 +11,7 @@ import torch
 
 from ...errors import CoppiceError
 from ...events import Emit, Progress
+from ...imagery.dates import as_day
 from ...jobs import TrainClearingJob
 from ...messages import Message
 from ..delivery import deliver, open_session, starting_model
@@ -39,6 +40,10 @@ def prepare(job: TrainClearingJob, emit: Emit) -> PairSession:
     members = open_members(
         job.images, job.labels, job.after, job.resolution, lambda: _reading(emit, 0)
     )
+    for first, *later in pair_sites(members, len(job.images)):
+        before, after = first.sheet, later[0].sheet
+        if before.date and after.date and as_day(after.date) < as_day(before.date):
+            raise CoppiceError("dates_swapped", before=before.name, after=after.name)
     return prepare_members(job, members, emit)
 
 

@@ -67,7 +67,9 @@ def train_on_pairs(session: PairSession, network: Siamese, credits: list[str]) -
         session.run("clearing", network, gently, learnt, finished)
     if not elder and isinstance(network, ResidualSiamese):
         _learn_extent(session, network, everything)
-    reason = Message("kept_clearing", {"f1": round(table[1].f1, 2), "before": round(before.f1, 2)})
+    reason = Message(
+        "kept_clearing", {"iou": round(table[1].iou, 2), "before": round(before.iou, 2)}
+    )
     return Trained(network, credits, scores, reason, trade_off(table))
 
 

@@ -42,6 +42,9 @@ def open_labels(labels: Labels, of_clearing: bool = False) -> Shapes | None:
     except DataSourceError:
         return None
     shapes = read_shapes(labels.source)
+    other = VEGETATION if of_clearing else "clearing"
+    if other in shapes.fields.get("teaches", np.zeros(0)).tolist():  # a layer from the Train tab
+        raise CoppiceError("labels_teach_other", name=Path(labels.source).name, purpose=other)
     kinds = _clearing_kinds(shapes, labels) if of_clearing else _kinds(shapes, labels)
     return Shapes(shapes.geometries, {LABEL_FIELD: kinds}, shapes.crs)
 
