@@ -1,0 +1,127 @@
+"""The choice of result: one of the project's, or a folder."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsApplication, QgsProject
+from qgis.PyQt.QtCore import Qt, QTimer, pyqtSignal
+from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QToolButton, QWidget
+
+from ..results.group import is_result
+from ..wording import tr
+from .layouts import column, row
+from .output import default_parent
+from .text import Note, tooltip
+
+_SUMMARY = "summary.json"
+
+
+class ResultBox(QWidget):
+    changed = pyqtSignal()  # to another result, to none, or to a new one in the same folder
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._browsed: set[Path] = set()
+        self._chosen: tuple[Path, int] | None = None  # and when it was written
+        self._summary: dict[str, Any] | None = None
+        self.choice = QComboBox()
+        self.choice.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.choice.currentIndexChanged.connect(self._choose)
+        self.browse_button = QToolButton()
+        self.browse_button.setIcon(QgsApplication.getThemeIcon("/mActionFileOpen.svg"))
+        self.browse_button.setToolTip(tr("Open a result's folder"))
+        self.browse_button.clicked.connect(self._browse)
+        self.problem = Note(self)
+        column(self, row(self.choice, self.browse_button), self.problem)
+
+        self._soon = QTimer(self)  # a result's layers come and go one by one
+        self._soon.setSingleShot(True)
+        self._soon.timeout.connect(self._list)
+        project = QgsProject.instance()
+        project.layersAdded.connect(self._list_soon)
+        project.layersRemoved.connect(self._list_soon)
+        project.cleared.connect(self._forget_project)
+        self._list()
+
+    def folder(self) -> Path | None:
+        return self._chosen and self._chosen[0]
+
+    def summary(self) -> dict[str, Any] | None:
+        return self._summary
+
+    def folders(self) -> list[Path]:
+        """Newest first."""
+        return [Path(self.choice.itemData(index)) for index in range(self.choice.count())]
+
+    def select(self, folder: Path | str | None) -> None:
+        if folder is None:
+            return
+        folder = Path(folder)
+        if read_summary(folder) is None:
+            text = tr("{folder} holds no Coppice result. Choose the folder that has summary.json.")
+            self.problem.say(text.format(folder=folder), problem=True)
+            return
+        if folder not in _in_project():
+            self._browsed.add(folder)
+        self._list(folder)
+
+    def _list_soon(self, *_: object) -> None:
+        self._soon.start()
+
+    def _list(self, wanted: Path | None = None) -> None:
+        wanted = wanted or self.folder()
+        folders = sorted(filter(_written, _in_project() | self._browsed), key=_written)
+        self.choice.blockSignals(True)
+        self.choice.clear()
+        for index, folder in enumerate(reversed(folders)):
+            self.choice.addItem(folder.name, str(folder))
+            self.choice.setItemData(index, tooltip(str(folder)), Qt.ItemDataRole.ToolTipRole)
+        self.choice.setCurrentIndex(max(0, self.choice.findData(str(wanted))))
+        self.choice.blockSignals(False)
+        self._choose()
+
+    def _choose(self) -> None:
+        self.problem.say("")
+        path = self.choice.currentData()
+        self.choice.setToolTip(tooltip(path or ""))
+        chosen = (Path(path), _written(Path(path))) if path else None
+        if chosen != self._chosen:
+            self._summary = read_summary(chosen[0]) if chosen else None
+            self._chosen = chosen if self._summary else None
+            self.changed.emit()
+
+    def _browse(self) -> None:
+        start = self.folder() or default_parent()
+        if path := QFileDialog.getExistingDirectory(self, tr("A result's folder"), str(start)):
+            self.select(path)
+
+    def _forget_project(self) -> None:
+        self._browsed.clear()
+        self._list()
+
+
+def read_summary(folder: Path) -> dict[str, Any] | None:
+    """None unless the folder holds a result."""
+    try:
+        summary = json.loads((folder / _SUMMARY).read_bytes())
+    except (OSError, ValueError):
+        return None
+    is_ours = isinstance(summary, dict) and {"layers", "patches", "images"} <= set(summary)
+    return summary if is_ours else None
+
+
+def _in_project() -> set[Path]:
+    layers = QgsProject.instance().mapLayers().values()
+    return {Path(layer.source().partition("|")[0]).parent for layer in layers if is_result(layer)}
+
+
+def _written(folder: Path) -> int:
+    try:
+        return (folder / _SUMMARY).stat().st_mtime_ns
+    except OSError:
+        return 0
