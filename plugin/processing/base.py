@@ -24,6 +24,7 @@ from qgis.PyQt.QtGui import QIcon
 from ...backend.errors import CancelledError
 from ..resources import ICON
 from ..runtime.environment import note_proxy
+from ..sources.features import FeatureCopy
 from ..wording import tr
 from .discreet import by_id
 
@@ -98,6 +99,24 @@ class CoppiceAlgorithm(QgsProcessingAlgorithm):
         for value in given if isinstance(given, list) else [given]:
             for layer in self.parameterAsLayerList({name: value}, name, context) or [None]:
                 yield str(value) if layer is None else layer.name(), layer
+
+    def features(
+        self, parameters: Parameters, name: str, context: QgsProcessingContext
+    ) -> FeatureCopy | None:
+        """Call on the main thread. None where the parameter is not set."""
+        if not is_set(parameters, name):
+            return None
+        if (source := self.parameterAsSource(parameters, name, context)) is None:
+            label = self.parameterDefinition(name).description()
+            raise QgsProcessingException(
+                tr("{parameter}: QGIS cannot open this layer.").format(parameter=label)
+            )
+        return FeatureCopy.of(source)
+
+    def optional_text(
+        self, parameters: Parameters, name: str, context: QgsProcessingContext
+    ) -> str | None:
+        return self.parameterAsString(parameters, name, context).strip() or None
 
     def paths(self, parameters: Parameters, name: str, context: QgsProcessingContext) -> list[str]:
         lines = parameters.get(name)  # a list, if qgis_process is given it twice

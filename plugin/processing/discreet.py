@@ -15,6 +15,7 @@ from qgis.core import (
     QgsProcessingParameterDefinition,
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterMultipleLayers,
+    QgsProcessingParameterRasterLayer,
     QgsProcessingParameterString,
     QgsProcessingUtils,
     QgsProject,
@@ -51,7 +52,7 @@ def _stand_in(value: Any, context: QgsProcessingContext) -> Any:
 def _discreet(base: Any) -> Any:
     class Discreet(base):
         def clone(self) -> QgsProcessingParameterDefinition:
-            return Discreet(self)
+            return type(self)(self)
 
         def valueAsPythonString(self, value: Any, context: QgsProcessingContext) -> str:
             safe = _stand_in(value, context)
@@ -76,4 +77,5 @@ def _discreet(base: Any) -> Any:
 
 LayersParameter = _discreet(QgsProcessingParameterMultipleLayers)
 FeaturesParameter = _discreet(QgsProcessingParameterFeatureSource)
+RasterParameter = _discreet(QgsProcessingParameterRasterLayer)
 PathsParameter = _discreet(QgsProcessingParameterString)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from qgis.core import (
     QgsProcessingParameterBoolean,
     QgsProcessingParameterEnum,
+    QgsProcessingParameterFile,
     QgsProcessingParameterNumber,
     QgsProcessingParameterString,
 )
@@ -67,4 +68,20 @@ def declare_load(algorithm: CoppiceAlgorithm) -> None:
     algorithm.add(
         QgsProcessingParameterBoolean("LOAD", tr("Add the result to the project"), True),
         tr("Styled, at the top of the Layers panel."),
+    )
+
+
+def declare_result(algorithm: CoppiceAlgorithm) -> None:
+    folder = QgsProcessingParameterFile.Behavior.Folder
+    algorithm.add(
+        QgsProcessingParameterFile("RESULT", tr("Result folder"), folder),
+        tr("The output folder of a map. It is read as it now stands, with its review."),
+    )
+
+
+def declare_overwrite(algorithm: CoppiceAlgorithm, default: bool) -> None:
+    algorithm.add(
+        QgsProcessingParameterBoolean("OVERWRITE", tr("Replace earlier files"), default),
+        tr("Without this, a file that already exists is refused."),
+        rare=True,
     )

@@ -6,9 +6,12 @@ from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from ..resources import ICON
+from .estimate import EstimateAlgorithm
 from .features import FeaturesAlgorithm
 from .install import InstallAlgorithm
+from .learn import LearnAlgorithm
 from .map import MapAlgorithm
+from .sample import SampleAlgorithm
 from .suggest import SuggestAlgorithm
 from .train import TrainAlgorithm
 from .train_clearing import TrainClearingAlgorithm
@@ -30,4 +33,7 @@ class CoppiceProvider(QgsProcessingProvider):
         self.addAlgorithm(TrainClearingAlgorithm())
         self.addAlgorithm(SuggestAlgorithm())
         self.addAlgorithm(FeaturesAlgorithm())
+        self.addAlgorithm(LearnAlgorithm())
+        self.addAlgorithm(SampleAlgorithm())
+        self.addAlgorithm(EstimateAlgorithm())
         self.addAlgorithm(InstallAlgorithm())

@@ -1,10 +1,10 @@
-"""What the two algorithms that train a model share: their run, outputs and last parameters."""
+"""What the algorithms that train a model share: their run, outputs and last parameters."""
 
 from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any, Callable, Union
 
 from qgis.core import (
     QgsProcessingContext,
@@ -16,7 +16,7 @@ from qgis.core import (
     QgsProcessingParameterFileDestination,
 )
 
-from ...backend.jobs import DEVICES, Image, TrainClearingJob, TrainJob
+from ...backend.jobs import DEVICES, Image, LearnJob, TrainClearingJob, TrainJob
 from ..results.models import remember, score_lines
 from ..runtime.pins import TRAINING
 from ..runtime.tiers import require
@@ -28,6 +28,7 @@ from .parameters import choice, declare_resolution, declare_seed
 from .relay import run_job
 
 Images = Callable[[Imagery], tuple[Image, ...]]  # as files that reach as far as the labels
+_Job = Union[TrainJob, TrainClearingJob, LearnJob]
 
 
 class TrainingAlgorithm(CoppiceAlgorithm):
@@ -48,25 +49,7 @@ class TrainingAlgorithm(CoppiceAlgorithm):
             rare=True,
         )
         declare_resolution(self)
-        declare_seed(self, defaults.seed)
-        self.add(
-            choice("DEVICE", tr("Device"), DEVICES, defaults.device),
-            tr("cuda needs an NVIDIA card, and a PyTorch that was built for it."),
-            rare=True,
-        )
-        self.add(
-            QgsProcessingParameterBoolean("OVERWRITE", tr("Replace the model"), defaults.overwrite),
-            tr("Without this, a model file that already exists is refused."),
-            rare=True,
-        )
-        models = tr("Models (*.onnx)")
-        self.add(
-            QgsProcessingParameterFileDestination("OUTPUT", tr("Model file"), models),
-            tr("Choose a lasting place: QGIS deletes a temporary file on exit."),
-        )
-        self.addOutput(QgsProcessingOutputString("CARD", tr("The model's card, as JSON")))
-        self.addOutput(QgsProcessingOutputString("REASON", tr("Which model was kept, and why")))
-        self.addOutput(QgsProcessingOutputBoolean("STOPPED", tr("Whether it was stopped early")))
+        declare_model_file(self, defaults)
 
     def work(
         self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
@@ -87,19 +70,45 @@ class TrainingAlgorithm(CoppiceAlgorithm):
                 device=self.parameterAsEnumString(parameters, "DEVICE", context),
                 overwrite=self.parameterAsBoolean(parameters, "OVERWRITE", context),
             )
-            result = run_job(job, feedback)
+            return train(job, feedback)
 
-        # Here, because QGIS skips post-processing after a Cancel, which still gives a model.
-        remember(result["path"])
-        reason = say(result["reason"])
-        saved = tr("The model is saved as {path}").format(path=result["path"])
-        for line in (reason, *score_lines(result["card"]), saved):
-            feedback.pushInfo(line)
-        if is_temporary(Path(result["path"])):
-            feedback.pushWarning(tr("QGIS deletes that file on exit. Copy it, to keep the model."))
-        return {
-            "OUTPUT": result["path"],
-            "CARD": json.dumps(result["card"]),
-            "REASON": reason,
-            "STOPPED": result["stopped"],
-        }
+
+def declare_model_file(algorithm: CoppiceAlgorithm, defaults: type[_Job]) -> None:
+    declare_seed(algorithm, defaults.seed)
+    algorithm.add(
+        choice("DEVICE", tr("Device"), DEVICES, defaults.device),
+        tr("cuda needs an NVIDIA card, and a PyTorch that was built for it."),
+        rare=True,
+    )
+    algorithm.add(
+        QgsProcessingParameterBoolean("OVERWRITE", tr("Replace the model"), defaults.overwrite),
+        tr("Without this, a model file that already exists is refused."),
+        rare=True,
+    )
+    models = tr("Models (*.onnx)")
+    algorithm.add(
+        QgsProcessingParameterFileDestination("OUTPUT", tr("Model file"), models),
+        tr("Choose a lasting place: QGIS deletes a temporary file on exit."),
+    )
+    algorithm.addOutput(QgsProcessingOutputString("CARD", tr("The model's card, as JSON")))
+    algorithm.addOutput(QgsProcessingOutputString("REASON", tr("Which model was kept, and why")))
+    algorithm.addOutput(QgsProcessingOutputBoolean("STOPPED", tr("Whether it was stopped early")))
+
+
+def train(job: _Job, feedback: QgsProcessingFeedback) -> Parameters:
+    result = run_job(job, feedback)
+
+    # Here, because QGIS skips post-processing after a Cancel, which still gives a model.
+    remember(result["path"])
+    reason = say(result["reason"])
+    saved = tr("The model is saved as {path}").format(path=result["path"])
+    for line in (reason, *score_lines(result["card"]), saved):
+        feedback.pushInfo(line)
+    if is_temporary(Path(result["path"])):
+        feedback.pushWarning(tr("QGIS deletes that file on exit. Copy it, to keep the model."))
+    return {
+        "OUTPUT": result["path"],
+        "CARD": json.dumps(result["card"]),
+        "REASON": reason,
+        "STOPPED": result["stopped"],
+    }

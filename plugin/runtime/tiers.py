@@ -19,7 +19,8 @@ def tier_for_clouds(clouds: str) -> str:
 def tier_for(job: jobs.Job) -> str:
     if isinstance(job, jobs.MapJob):
         return tier_for_clouds(job.clouds)
-    need_torch = (jobs.TrainJob, jobs.TrainClearingJob, jobs.SuggestJob, jobs.OutlineJob)
+    training = (jobs.TrainJob, jobs.TrainClearingJob, jobs.LearnJob)
+    need_torch = (*training, jobs.SuggestJob, jobs.OutlineJob)
     return TRAINING if isinstance(job, need_torch) else MAPPING
 
 
