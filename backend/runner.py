@@ -27,6 +27,7 @@ _RUNNERS: dict[type, tuple[str, str]] = {
     jobs.ExportJob: (".figures.export", "run_export"),
     jobs.SampleJob: (".estimation.sample", "run_sample"),
     jobs.EstimateJob: (".estimation.estimate", "run_estimate"),
+    jobs.PicturesJob: (".report.pictures", "run_pictures"),
     jobs.ReportJob: (".report.job", "run_report"),
     jobs.TrainJob: (".training.job", "run_train"),
     jobs.TrainClearingJob: (".training.clearing.job", "run_train_clearing"),

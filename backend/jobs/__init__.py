@@ -36,6 +36,7 @@ from .mapping import (
     InspectJob,
     MapJob,
 )
+from .pictures import PicturesJob
 from .report import ReportJob
 from .training import (
     CLEARING_NETWORKS,
@@ -65,6 +66,7 @@ Job = Union[
     FeaturesJob,
     InspectJob,
     MapJob,
+    PicturesJob,
     ReportJob,
     LearnJob,
     OutlineJob,

@@ -9,6 +9,8 @@ from qgis.PyQt.QtWidgets import QTabWidget
 from ..resources import ICON
 from ..wording import tr
 from .map_tab import MapTab
+from .report.tab import ReportTab
+from .review.tab import ReviewTab
 from .train.tab import TrainTab
 
 
@@ -18,18 +20,38 @@ class CoppiceDock(QgsDockWidget):
         self.setObjectName("CoppiceDock")  # QGIS remembers the panel's place by this
         self.toggleViewAction().setIcon(QIcon(str(ICON)))
         self.map_tab = MapTab(iface.mapCanvas())
+        self.review_tab = ReviewTab(iface.mapCanvas())
+        self.report_tab = ReportTab(iface.mapCanvas())
         self.train_tab = TrainTab(iface.mapCanvas())
         self.tabs = QTabWidget()
         self.tabs.setDocumentMode(True)
         self.tabs.addTab(self.map_tab, tr("Map"))
+        self.tabs.addTab(self.review_tab, tr("Review"))
+        self.tabs.addTab(self.report_tab, tr("Report"))
         self.tabs.addTab(self.train_tab, tr("Train"))
         self.setWidget(self.tabs)
+        self.review_tab.result.changed.connect(self._report_what_is_reviewed)
+        self.report_tab.result.changed.connect(self._review_what_is_reported)
+        self.map_tab.mapped.connect(self.review_tab.result.select)
+        self.review_tab.carried.connect(self.map_tab.runner.status.say)
+        self.review_tab.trained.connect(self.map_tab.form.model.select)
+        self.review_tab.outcome.map_button.clicked.connect(self._map_again)
         self.train_tab.trained.connect(self.map_tab.form.model.select)
         self.train_tab.outcome.map_button.clicked.connect(self._go_to_map)
 
     def stop(self) -> None:
-        self.map_tab.stop()
-        self.train_tab.stop()
+        for index in range(self.tabs.count()):
+            self.tabs.widget(index).stop()
+
+    def _report_what_is_reviewed(self) -> None:
+        self.report_tab.result.select(self.review_tab.result.folder())
+
+    def _review_what_is_reported(self) -> None:
+        self.review_tab.result.select(self.report_tab.result.folder())
+
+    def _map_again(self) -> None:
+        self.map_tab.form.model.select(str(self.review_tab.outcome.path))
+        self.tabs.setCurrentWidget(self.map_tab)
 
     def _go_to_map(self) -> None:
         """With the new model, and the images that it learned from, ready to run."""

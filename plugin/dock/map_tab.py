@@ -8,6 +8,7 @@ from typing import Any
 
 from qgis.core import QgsProject
 from qgis.gui import QgsMapCanvas
+from qgis.PyQt.QtCore import pyqtSignal
 
 from ...backend.jobs import InspectJob
 from ..processing.base import Parameters
@@ -25,6 +26,8 @@ _MANY_DATES = 12
 
 
 class MapTab(Tab):
+    mapped = pyqtSignal(str)  # the result's folder
+
     def __init__(self, canvas: QgsMapCanvas) -> None:
         super().__init__(tr("Run"))
         self._canvas = canvas
@@ -120,6 +123,7 @@ class MapTab(Tab):
         notices = [notice for notice in self.runner.feedback.warnings if notice != shown_above]
         self.totals.show_summary(Path(outputs["OUTPUT"]), summary, notices)
         self.scroll_to(self.totals)
+        self.mapped.emit(outputs["OUTPUT"])
 
     def _forget_project(self) -> None:
         self.totals.hide()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +10,11 @@ from qgis.PyQt.QtCore import Qt, QTimer, pyqtSignal
 from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QToolButton, QWidget
 
 from ..results.group import is_result
+from ..review.result import read_summary, written
 from ..wording import tr
 from .layouts import column, row
 from .output import default_parent
 from .text import Note, tooltip
-
-_SUMMARY = "summary.json"
 
 
 class ResultBox(QWidget):
@@ -41,10 +39,13 @@ class ResultBox(QWidget):
 
         self._soon = QTimer(self)  # a result's layers come and go one by one
         self._soon.setSingleShot(True)
-        self._soon.timeout.connect(self._list)
+        self._soon.timeout.connect(self._list_unless_loading)
+        self._is_loading = False
         project = QgsProject.instance()
         project.layersAdded.connect(self._list_soon)
         project.layersRemoved.connect(self._list_soon)
+        project.layerLoaded.connect(self._begin_loading)
+        project.readProject.connect(self._end_loading)
         project.cleared.connect(self._forget_project)
         self._list()
 
@@ -73,9 +74,20 @@ class ResultBox(QWidget):
     def _list_soon(self, *_: object) -> None:
         self._soon.start()
 
+    def _begin_loading(self, *_: object) -> None:
+        self._is_loading = True
+
+    def _end_loading(self, *_: object) -> None:
+        self._is_loading = False
+        self._soon.start()
+
+    def _list_unless_loading(self) -> None:
+        if not self._is_loading:  # QGIS runs timers while it has read half of a project
+            self._list()
+
     def _list(self, wanted: Path | None = None) -> None:
         wanted = wanted or self.folder()
-        folders = sorted(filter(_written, _in_project() | self._browsed), key=_written)
+        folders = sorted(filter(written, _in_project() | self._browsed), key=written)
         self.choice.blockSignals(True)
         self.choice.clear()
         for index, folder in enumerate(reversed(folders)):
@@ -89,7 +101,7 @@ class ResultBox(QWidget):
         self.problem.say("")
         path = self.choice.currentData()
         self.choice.setToolTip(tooltip(path or ""))
-        chosen = (Path(path), _written(Path(path))) if path else None
+        chosen = (Path(path), written(Path(path))) if path else None
         if chosen != self._chosen:
             self._summary = read_summary(chosen[0]) if chosen else None
             self._chosen = chosen if self._summary else None
@@ -101,27 +113,11 @@ class ResultBox(QWidget):
             self.select(path)
 
     def _forget_project(self) -> None:
+        self._is_loading = False
         self._browsed.clear()
         self._list()
-
-
-def read_summary(folder: Path) -> dict[str, Any] | None:
-    """None unless the folder holds a result."""
-    try:
-        summary = json.loads((folder / _SUMMARY).read_bytes())
-    except (OSError, ValueError):
-        return None
-    is_ours = isinstance(summary, dict) and {"layers", "patches", "images"} <= set(summary)
-    return summary if is_ours else None
 
 
 def _in_project() -> set[Path]:
     layers = QgsProject.instance().mapLayers().values()
     return {Path(layer.source().partition("|")[0]).parent for layer in layers if is_result(layer)}
-
-
-def _written(folder: Path) -> int:
-    try:
-        return (folder / _SUMMARY).stat().st_mtime_ns
-    except OSError:
-        return 0

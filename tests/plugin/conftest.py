@@ -140,7 +140,7 @@ def dock(qgis_iface, qtbot):
     dock.show()
     yield dock
     dock.stop()
-    runners = (dock.map_tab.runner, dock.train_tab.runner)
+    runners = [dock.tabs.widget(index).runner for index in range(dock.tabs.count())]
     qtbot.waitUntil(lambda: all(runner.task is None for runner in runners), timeout=60_000)
 
 

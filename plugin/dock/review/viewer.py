@@ -1,0 +1,231 @@
+"""Before and after, side by side. The two pan and zoom as one, and either can be drawn on."""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsGeometry,
+    QgsProject,
+    QgsRasterLayer,
+    QgsRectangle,
+)
+from qgis.gui import QgsMapCanvas, QgsMapToolPan
+from qgis.PyQt.QtCore import Qt, QTimer
+from qgis.PyQt.QtGui import QColor, QPixmap, QResizeEvent
+from qgis.PyQt.QtWidgets import QGridLayout, QSizePolicy, QWidget
+
+from ....backend.jobs import PicturesJob
+from ...credentials import redact
+from ...results.group import is_result
+from ...review.result import Result
+from ...runtime.environment import backend_python
+from ...wording import tr
+from ..inspector import Inspector
+from ..text import Note
+from .outline import Outline
+
+_SURROUNDINGS = 1.8  # the view's width, in the shape's
+_LEAST_PIXELS = 32  # of the result's, across the view
+_SPARE = 1.25  # a picture's width in the view's, so that a nudge needs no new one
+_KEPT = 24  # places whose pictures are remembered
+_TALLEST = 420
+_PAUSE_MILLISECONDS = 150
+
+
+@dataclass(frozen=True)
+class Place:
+    shape: QgsGeometry
+    dates: tuple[str, ...]
+
+    def view(self, result: Result) -> QgsRectangle:
+        box = self.shape.boundingBox()
+        span = max(_SURROUNDINGS * max(box.width(), box.height()), _LEAST_PIXELS * result.pixel)
+        return QgsRectangle.fromCenterAndSize(box.center(), span, span)
+
+
+class Pane(QgsMapCanvas):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the keys are the page's
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setCanvasColor(QColor(232, 232, 232))
+        self.picture = self.scene().addPixmap(QPixmap())
+        self.picture.setTransformationMode(Qt.TransformationMode.SmoothTransformation)
+        self.picture.setZValue(-1)  # over the map's own image, and under the outlines
+        self._ground = QgsRectangle()
+        self.outline = Outline(self)
+        self.pan = QgsMapToolPan(self)
+        self.setMapTool(self.pan)
+        self.extentsChanged.connect(self._place_picture)
+
+    def show_picture(self, picture: QPixmap, ground: QgsRectangle) -> None:
+        self.picture.setPixmap(picture)
+        self._ground = ground
+        self._place_picture()
+
+    def _place_picture(self) -> None:
+        if width := self.picture.pixmap().width():
+            ground = self._ground
+            corner = self.getCoordinateTransform().transform(ground.xMinimum(), ground.yMaximum())
+            self.picture.setPos(corner.toQPointF())
+            self.picture.setScale(ground.width() / width / self.mapUnitsPerPixel())
+
+
+class Viewer(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.panes, self.captions = (Pane(), Pane()), (Note(self), Note(self))
+        self.problem = Note(self)
+        layout = QGridLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(2)
+        for index, pane in enumerate(self.panes):
+            layout.addWidget(self.captions[index], 0, index)
+            layout.addWidget(pane, 1, index)
+            layout.setColumnStretch(index, 1)
+            pane.extentsChanged.connect(partial(self._keep_up, index))
+        layout.addWidget(self.problem, 2, 0, 1, 2)
+
+        self._result: Result | None = None
+        self._place: Place | None = None
+        self._wanted: list[PicturesJob] = []  # this view's, then the next one's
+        self._pictures: dict[PicturesJob, list[QPixmap]] = {}
+        self._is_moving = False
+        self._inspector = Inspector(patient=True)
+        self._inspector.answered.connect(self._take)
+        self._inspector.failed.connect(self._fall_back)
+        self._pause = QTimer(self)
+        self._pause.setSingleShot(True)
+        self._pause.setInterval(_PAUSE_MILLISECONDS)
+        self._pause.timeout.connect(self._follow_view)
+
+    def open(self, result: Result | None) -> None:
+        self.stop()
+        self._result, self._place, self._wanted = result, None, []
+        self._pictures.clear()
+        self.problem.say("")
+        for pane in self.panes:
+            pane.setDestinationCrs(result.crs if result else QgsCoordinateReferenceSystem())
+
+    def look(self, place: Place, outline: QgsGeometry, coming: Place | None = None) -> None:
+        """The `coming` place is fetched meanwhile, so that it shows at once."""
+        if (result := self._result) is None:
+            return
+        self._place = place
+        names = (tr("Before: {date}"), tr("After: {date}")) if place.dates[1:] else ("{date}",)
+        for index, (pane, caption) in enumerate(zip(self.panes, self.captions)):
+            is_used = index < len(names)
+            caption.say(names[index].format(date=place.dates[index]) if is_used else "")
+            pane.setVisible(is_used)
+            pane.setLayers([])
+            pane.show_picture(QPixmap(), QgsRectangle())
+            pane.outline.show(outline)
+        self._move(self.panes, place.view(result))
+        self._ask([_job(result, p.dates, p.view(result)) for p in (place, coming) if p])
+
+    def stop(self) -> None:
+        self._pause.stop()
+        self._inspector.stop()
+        for pane in self.panes:
+            pane.setLayers([])
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        for pane in self.panes:
+            pane.setFixedHeight(min(self.width() // 2, _TALLEST))
+        if self._place and self._result:
+            self._move(self.panes, self._place.view(self._result))
+
+    def _move(self, panes: Sequence[Pane], view: QgsRectangle) -> None:
+        self._is_moving = True
+        for pane in panes:
+            pane.setExtent(view)
+            pane.refresh()
+        self._is_moving = False
+        self._pause.start()
+
+    def _keep_up(self, leader: int) -> None:
+        if not self._is_moving and self.panes[leader].underMouse():
+            self._move([self.panes[1 - leader]], self.panes[leader].extent())
+
+    def _follow_view(self) -> None:
+        if not (self._result and self._place and self._wanted and self.isVisible()):
+            return
+        view, ground = self.panes[0].extent(), _ground(self._wanted[0])
+        if not ground.contains(view) or ground.width() > 2 * view.width():
+            self._ask([_job(self._result, self._place.dates, view), *self._wanted[1:]])
+
+    def _ask(self, jobs: list[PicturesJob]) -> None:
+        self._wanted = jobs
+        self._show_pictures()
+        if backend_python() is None:
+            self._fall_back(tr("The backend is not installed."))
+        else:
+            self._inspector.ask([job for job in jobs if job not in self._pictures])
+
+    def _take(self, job: PicturesJob, answer: dict[str, Any]) -> None:
+        self._pictures[job] = [_decoded(text) for text in answer["pictures"]]
+        if len(self._pictures) > _KEPT:
+            del self._pictures[next(iter(self._pictures))]
+        self._show_pictures()
+
+    def _show_pictures(self) -> None:
+        if self._wanted and (pictures := self._pictures.get(self._wanted[0])):
+            self.problem.say("")
+            for pane, picture in zip(self.panes, pictures):
+                pane.show_picture(picture, _ground(self._wanted[0]))
+
+    def _fall_back(self, reason: str) -> None:
+        """On the project's layers: a web layer, or a file that was found again after a move."""
+        if not (self._result and self._place) or self._wanted[0] in self._pictures:
+            return
+        found = [_project_layers(self._result, date) for date in self._place.dates]
+        for pane, layers in zip(self.panes, found):
+            pane.setLayers(layers)
+            pane.refresh()
+        if all(found):
+            self.problem.say(tr("These are the project's layers, in their own colours."))
+            return
+        gone = tr(
+            "The imagery of this result cannot be shown. Put it back, or add it to the project "
+            "under the name that it had. {reason}"
+        )
+        self.problem.say(gone.format(reason=reason), problem=True)
+
+
+def _job(result: Result, dates: tuple[str, ...], view: QgsRectangle) -> PicturesJob:
+    centre, span = view.center(), _SPARE * max(view.width(), view.height())
+    return PicturesJob(str(result.folder), dates, (centre.x(), centre.y()), span)
+
+
+def _ground(job: PicturesJob) -> QgsRectangle:
+    (x, y), half = job.centre, job.span / 2
+    return QgsRectangle(x - half, y - half, x + half, y + half)
+
+
+def _decoded(text: str) -> QPixmap:
+    picture = QPixmap()
+    picture.loadFromData(base64.b64decode(text))
+    return picture
+
+
+def _project_layers(result: Result, date: str) -> list[QgsRasterLayer]:
+    summary = result.summary
+    dates = [entry["dates"][0] for entry in summary["layers"] if entry["kind"] == "vegetation"]
+    image = summary["images"][dates.index(date)]
+    names = {image["name"], *image["sources"]}
+    names |= {given["name"] for given in summary["job"]["images"] if given["source"] in names}
+    return [
+        layer
+        for layer in QgsProject.instance().mapLayers().values()
+        if isinstance(layer, QgsRasterLayer)
+        and layer.isValid()
+        and not is_result(layer)
+        and {redact(layer.name()), redact(layer.source())} & names
+    ]

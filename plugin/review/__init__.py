@@ -1,0 +1,1 @@
+"""A review's files and state: the patches, their verdicts, and the samples."""
