@@ -24,7 +24,7 @@ from ..wording import tr
 from .review import Review
 from .verdicts import Verdict, blank_layer
 
-COLOURS = {ACCEPTED: "#0072b2", REJECTED: "#cc79a7"}  # Okabe and Ito's, as the kinds' are
+COLOURS = {ACCEPTED: "#cc79a7", REJECTED: "#1c1c1c"}  # of Okabe and Ito's, those that no kind has
 _MARK = "coppice/verdicts"
 _FIELDS = ("verdict", "cause", "note", "reviewer", "time", "layer")
 

@@ -175,6 +175,29 @@ def test_shows_the_patch_on_both_dates(page, pictures, qgis_canvas):
     )
 
 
+def test_shows_a_folder_of_scenes_on_each_patchs_own_dates(review, tmp_path, pictures):
+    scenes = shutil.copytree(SAMPLE, tmp_path / "scenes", ignore=shutil.ignore_patterns("*json"))
+    WORKERS.run(MapJob((Image(str(scenes)),), str(tmp_path / "series")))
+    review.result.select(tmp_path / "series")
+    page = review.patches
+    assert page.layers.currentText().startswith("Clearing, all dates")
+    before, after = pictures(page.viewer)
+    assert before != after
+    file = ogr.Open(str(tmp_path / "series" / "patches.gpkg"))
+    patch = file.GetLayer(page.patch.key[0]).GetFeature(page.patch.key[1])
+    dates = [caption.text().split()[1] for caption in page.viewer.captions]
+    assert dates == [patch["last_seen_standing"], patch["first_seen_cleared"]]
+
+
+def test_zoom_is_shared_and_outlasts_a_resize(page):
+    first, second = page.viewer.panes
+    whole = first.extent().width()
+    first.setAttribute(Qt.WidgetAttribute.WA_UnderMouse)
+    first.zoomByFactor(0.25)
+    page.viewer.resize(page.viewer.width() - 14, page.viewer.height())
+    assert second.extent().width() == pytest.approx(whole / 4, rel=0.2)
+
+
 def test_says_when_imagery_is_gone_unless_the_project_has_it(review, tmp_path, qtbot, add_raster):
     shutil.copytree(SAMPLE, tmp_path / "here")
     result = map_into(tmp_path / "other", tmp_path / "here")
@@ -242,7 +265,9 @@ def test_a_review_is_there_after_reopening(review, press, project, tmp_path, qtb
     again.stop()
 
 
-def test_a_rerun_in_a_new_folder_gets_the_verdicts(review, press, tab, finish, pair, folder, dock):
+def test_a_rerun_in_a_new_folder_gets_the_verdicts(
+    review, press, tab, finish, pair, folder, dock, project
+):
     press("ar")
     tab.form.images.tick_only(pair)
     tab.run_button.click()
@@ -252,6 +277,7 @@ def test_a_rerun_in_a_new_folder_gets_the_verdicts(review, press, tab, finish, p
     assert review.notice.text() == "Verdicts carried over from first: 2."
     assert tab.runner.status.text() == review.notice.text()
     assert rows(second) == rows(folder)
+    assert project.layerTreeRoot().findLayers()[0].layer().featureCount() == 2
 
     press("u")
     review.result.select(folder)
@@ -305,7 +331,8 @@ def test_an_open_review_holds_no_file_open(dock, folder, qtbot, pictures):
     review.patches.accept_button.click()
     pictures(review.patches.viewer)
     qtbot.waitUntil(lambda: not WORKERS.busy, timeout=PATIENCE)
-    held = [os.path.realpath(link) for link in Path("/proc/self/fd").iterdir()]
+    ours = ["self", *(worker.child.process.pid for worker in WORKERS._idle["mapping"])]
+    held = [os.path.realpath(link) for pid in ours for link in Path(f"/proc/{pid}/fd").glob("*")]
     assert not [path for path in held if path.startswith(str(folder))]
 
 
@@ -377,7 +404,7 @@ def test_labels_a_sample_blind_and_estimates(
         column, line = gdal.ApplyGeoTransform(to_pixels, point.place.x(), point.place.y())
         press("y" if classes[int(line), int(column)] else "n")
     wait(review)
-    figure = float(review.estimate.heading.text().split(": ")[1].split()[0])
+    figure = float(review.estimate.heading.text().splitlines()[1].split()[0])
     assert figure == pytest.approx(page.entry["hectares"], abs=0.02)
     assert "(user's accuracy): 100%" in review.estimate.details.text()
     assert "•" in review.estimate.details.text()  # that these are few points

@@ -25,7 +25,7 @@ class Estimate(QWidget):
     def show_estimate(self, layer: str, estimate: dict[str, Any], notices: Sequence[str]) -> None:
         found = next(row for row in estimate["classes"] if row["value"] == 1)
         areas = {name: hectares(found[name]) for name in ("hectares", "ci95", "mapped_hectares")}
-        self.heading.say(tr("{layer}: {hectares} ± {ci95} ha").format(layer=layer, **areas))
+        self.heading.say(layer + "\n" + tr("{hectares} ± {ci95} ha").format(**areas))
         basis = tr("A 95% interval, from {count} points. The map has {mapped_hectares} ha.")
         lines = [
             basis.format(count=estimate["points"], **areas),

@@ -22,6 +22,8 @@ from .page import Page, evenly
 from .sample_forms import PlotsForm, SizeForm
 from .viewer import Place
 
+_PIXELS_SHOWN = 19  # few enough that the marked one can be seen inside its outline
+
 
 class SamplePage(Page):
     completed = pyqtSignal()  # every point has an answer
@@ -149,7 +151,7 @@ class SamplePage(Page):
     def _place(self, result: Result, sample: Sample, index: int) -> Place:
         # The layer's dates, since those of a patch would tell that there is one.
         box = QgsRectangle.fromCenterAndSize(sample.points[index].place, result.pixel, result.pixel)
-        return Place(QgsGeometry.fromRect(box), tuple(self.entry["dates"]))
+        return Place(QgsGeometry.fromRect(box), tuple(self.entry["dates"]), _PIXELS_SHOWN)
 
     def _describe(self, sample: Sample) -> None:
         questions = {

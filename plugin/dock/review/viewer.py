@@ -31,10 +31,10 @@ from ..text import Note
 from .outline import Outline
 
 _SURROUNDINGS = 1.8  # the view's width, in the shape's
-_LEAST_PIXELS = 32  # of the result's, across the view
 _SPARE = 1.25  # a picture's width in the view's, so that a nudge needs no new one
 _KEPT = 24  # places whose pictures are remembered
 _TALLEST = 420
+_SLACK = 12  # else a scroll bar would shrink the pictures until it went, and so on for ever
 _PAUSE_MILLISECONDS = 150
 
 
@@ -42,10 +42,11 @@ _PAUSE_MILLISECONDS = 150
 class Place:
     shape: QgsGeometry
     dates: tuple[str, ...]
+    least: int = 32  # of the result's pixels, across the view
 
     def view(self, result: Result) -> QgsRectangle:
         box = self.shape.boundingBox()
-        span = max(_SURROUNDINGS * max(box.width(), box.height()), _LEAST_PIXELS * result.pixel)
+        span = max(_SURROUNDINGS * max(box.width(), box.height()), self.least * result.pixel)
         return QgsRectangle.fromCenterAndSize(box.center(), span, span)
 
 
@@ -96,7 +97,7 @@ class Viewer(QWidget):
         self._place: Place | None = None
         self._wanted: list[PicturesJob] = []  # this view's, then the next one's
         self._pictures: dict[PicturesJob, list[QPixmap]] = {}
-        self._is_moving = False
+        self._view, self._is_moving = QgsRectangle(), False
         self._inspector = Inspector(patient=True)
         self._inspector.answered.connect(self._take)
         self._inspector.failed.connect(self._fall_back)
@@ -137,13 +138,15 @@ class Viewer(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
+        height = min(self.width() // 2, _TALLEST)
         for pane in self.panes:
-            pane.setFixedHeight(min(self.width() // 2, _TALLEST))
-        if self._place and self._result:
-            self._move(self.panes, self._place.view(self._result))
+            if abs(pane.maximumHeight() - height) > _SLACK:
+                pane.setFixedHeight(height)
+        if self._place is not None:
+            self._move(self.panes, self._view)
 
     def _move(self, panes: Sequence[Pane], view: QgsRectangle) -> None:
-        self._is_moving = True
+        self._view, self._is_moving = view, True
         for pane in panes:
             pane.setExtent(view)
             pane.refresh()
