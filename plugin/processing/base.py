@@ -13,10 +13,12 @@ from qgis.core import (
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
+    QgsProcessingFeatureSourceDefinition,
     QgsProcessingFeedback,
     QgsProcessingParameterDefinition,
     QgsProcessingUtils,
     QgsProject,
+    QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QThread
 from qgis.PyQt.QtGui import QIcon
@@ -44,6 +46,11 @@ def scratch_folder() -> Iterator[Path]:
 
 def is_temporary(path: Path) -> bool:
     return Path(QgsProcessingUtils.tempFolder()) in path.parents
+
+
+def _is_part(source: QgsProcessingFeatureSourceDefinition) -> bool:
+    is_filtered = getattr(source, "filterExpression", "")  # from QGIS 3.32
+    return bool(source.selectedFeaturesOnly or source.featureLimit >= 0 or is_filtered)
 
 
 class CoppiceAlgorithm(QgsProcessingAlgorithm):
@@ -106,12 +113,23 @@ class CoppiceAlgorithm(QgsProcessingAlgorithm):
         """Call on the main thread. None where the parameter is not set."""
         if not is_set(parameters, name):
             return None
-        if (source := self.parameterAsSource(parameters, name, context)) is None:
+        if (layer := self.vector_layer(parameters, name, context)) is None or not layer.isValid():
             label = self.parameterDefinition(name).description()
             raise QgsProcessingException(
                 tr("{parameter}: QGIS cannot open this layer.").format(parameter=label)
             )
-        return FeatureCopy.of(source)
+        given, only = parameters[name], None
+        if isinstance(given, QgsProcessingFeatureSourceDefinition) and _is_part(given):
+            only = list(self.parameterAsSource(parameters, name, context).allFeatureIds())
+        return FeatureCopy.of(layer, only)
+
+    def vector_layer(
+        self, parameters: Parameters, name: str, context: QgsProcessingContext
+    ) -> QgsVectorLayer | None:
+        given = parameters.get(name)
+        if isinstance(given, QgsProcessingFeatureSourceDefinition):
+            given = given.source
+        return self.parameterAsVectorLayer({name: given}, name, context)
 
     def optional_text(
         self, parameters: Parameters, name: str, context: QgsProcessingContext

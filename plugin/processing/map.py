@@ -128,11 +128,8 @@ class MapAlgorithm(CoppiceAlgorithm):
         layers = self._imagery.layers
         if is_set(parameters, "AREA") and is_set(parameters, "EXTENT"):
             raise QgsProcessingException(tr("Give an area or an extent, not both."))
-        if is_set(parameters, "AREA"):
-            source = self.parameterAsSource(parameters, "AREA", context)
-            if source is None:
-                raise QgsProcessingException(tr("QGIS cannot open the area layer."))
-            area = Area.from_source(source)
+        if (polygons := self.features(parameters, "AREA", context)) is not None:
+            area = Area(polygons.geometries(), polygons.crs)
             # With no CRS it is in the imagery's coordinates, which a copy through QGIS changes.
             if layers and not area.crs.isValid():
                 return replace(area, crs=layers[0].crs)

@@ -32,7 +32,7 @@ def _is_plot_file(value: Any) -> bool:
     return isinstance(value, str) and value.lower().endswith(PLOT_FILES) and os.path.isfile(value)  # noqa: PTH113 (Path's may raise)
 
 
-class _PointsParameter(FeaturesParameter):  # type: ignore[misc, valid-type]
+class _PointsParameter(FeaturesParameter):
     def checkValueIsAcceptable(
         self, value: Any, context: QgsProcessingContext | None = None
     ) -> bool:
@@ -112,7 +112,7 @@ def _plot_file(
     """Also where the file is in the project as a table, with no points that QGIS knows of."""
     given = parameters.get("POINTS")
     if not _is_plot_file(given):
-        layer = algorithm.parameterAsVectorLayer(parameters, "POINTS", context)
+        layer = algorithm.vector_layer(parameters, "POINTS", context)
         if layer is None or layer.isSpatial():
             return None
         given = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())

@@ -7,12 +7,17 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..resources import ICON
 from .estimate import EstimateAlgorithm
+from .export import ExportAlgorithm
 from .features import FeaturesAlgorithm
 from .install import InstallAlgorithm
 from .learn import LearnAlgorithm
 from .map import MapAlgorithm
+from .permits import PermitsAlgorithm
+from .report import ReportAlgorithm
 from .sample import SampleAlgorithm
+from .stands import StandsAlgorithm
 from .suggest import SuggestAlgorithm
+from .totals import TotalsAlgorithm
 from .train import TrainAlgorithm
 from .train_clearing import TrainClearingAlgorithm
 
@@ -36,4 +41,9 @@ class CoppiceProvider(QgsProcessingProvider):
         self.addAlgorithm(LearnAlgorithm())
         self.addAlgorithm(SampleAlgorithm())
         self.addAlgorithm(EstimateAlgorithm())
+        self.addAlgorithm(TotalsAlgorithm())
+        self.addAlgorithm(StandsAlgorithm())
+        self.addAlgorithm(PermitsAlgorithm())
+        self.addAlgorithm(ExportAlgorithm())
+        self.addAlgorithm(ReportAlgorithm())
         self.addAlgorithm(InstallAlgorithm())

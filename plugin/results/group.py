@@ -41,13 +41,18 @@ def save_styles(folder: Path, summary: dict[str, Any]) -> None:
         layer.saveNamedStyle(str(Path(layer.source()).with_suffix(".qml")))
 
 
-def add_group(project: QgsProject, folder: Path, summary: dict[str, Any]) -> QgsLayerTreeGroup:
-    _remove_replaced(project, folder)
-    group = project.layerTreeRoot().insertGroup(0, f"Coppice {folder.name}")
+def add_result_group(project: QgsProject, name: str, at_top: bool = True) -> QgsLayerTreeGroup:
+    group = project.layerTreeRoot().insertGroup(0 if at_top else -1, name)
     group.setCustomProperty(_RESULT, True)
+    return group
+
+
+def add_group(project: QgsProject, folder: Path, summary: dict[str, Any]) -> QgsLayerTreeGroup:
+    remove_replaced(project, folder)
+    group = add_result_group(project, f"Coppice {folder.name}")
     when = _when_layers(folder, summary)
     for layer in when.values():
-        _add(project, group, layer, shown=True, legend=len(summary["images"]) <= MOST_LISTED)
+        add_layer(project, group, layer, shown=True, legend=len(summary["images"]) <= MOST_LISTED)
     kinds = by_kind(summary)
     masks = {kind: group.addGroup(kind_names()[kind]) for kind in kinds}
     patches, confidence = group.addGroup(tr("Patches")), group.addGroup(tr("Confidence"))
@@ -55,13 +60,15 @@ def add_group(project: QgsProject, folder: Path, summary: dict[str, Any]) -> Qgs
     for kind, entries in kinds.items():
         for entry in entries[-MOST_LISTED:]:
             latest, mask = entry is entries[-1], _mask(folder, entry)
-            _add(project, masks[kind], mask, shown=latest or kind != "vegetation", legend=latest)
+            add_layer(
+                project, masks[kind], mask, shown=latest or kind != "vegetation", legend=latest
+            )
             sureness = _raster(folder / entry["confidence"], layer_name(entry))
             style_confidence(sureness, kind)
-            _add(project, confidence, sureness)
+            add_layer(project, confidence, sureness)
             if entry["patches"]:
                 outlines = _outlines(folder / summary["patches"], entry, mask.crs().isValid())
-                _add(project, patches, outlines)
+                add_layer(project, patches, outlines)
         if len(entries) > MOST_LISTED:
             name = tr("{kind}, last {listed} of {count}")
             masks[kind].setName(
@@ -75,7 +82,7 @@ def add_group(project: QgsProject, folder: Path, summary: dict[str, Any]) -> Qgs
     return group
 
 
-def _add(
+def add_layer(
     project: QgsProject,
     parent: QgsLayerTreeGroup,
     layer: QgsMapLayer,
@@ -125,13 +132,13 @@ def _raster(path: Path, name: str) -> QgsRasterLayer:
     return QgsRasterLayer(str(path), name, "gdal", options)
 
 
-def _remove_replaced(project: QgsProject, folder: Path) -> None:
-    """Drop the layers of an earlier result in this folder, whose files have been overwritten."""
+def remove_replaced(project: QgsProject, path: Path) -> None:
+    """Drop the layers of an earlier result in this folder or file, which has been overwritten."""
     root = project.layerTreeRoot()
     replaced = {
         layer.id()
         for layer in project.mapLayers().values()
-        if is_result(layer) and Path(layer.source()).parent == folder
+        if is_result(layer) and path in (_file(layer), _file(layer).parent)
     }
     emptied = [
         group
@@ -141,3 +148,7 @@ def _remove_replaced(project: QgsProject, folder: Path) -> None:
     project.removeMapLayers(list(replaced))
     for group in emptied:
         root.removeChildNode(group)
+
+
+def _file(layer: QgsMapLayer) -> Path:
+    return Path(layer.source().partition("|")[0])

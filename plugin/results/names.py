@@ -59,3 +59,46 @@ def period(entry: dict[str, Any]) -> str:
 
 def layer_name(entry: dict[str, Any]) -> str:
     return f"{kind_names()[entry['kind']]} {period(entry)}"
+
+
+def rule_names() -> dict[str, str]:
+    """The clearing that each rule of the user's definition of forest drops."""
+    return {
+        "layer": tr("Outside your forest layer"),
+        "min_cover": tr("Too little tree cover"),
+        "min_width": tr("Forest too narrow"),
+        "min_area": tr("Forest too small"),
+    }
+
+
+def tally_parts(*entries: dict[str, Any]) -> list[tuple[str, float]]:
+    """From what was mapped to what counts, over a TallyJob's layers. Losses are negative."""
+    mapped, rejected, added = (
+        sum(entry[key] for entry in entries) for key in ("mapped", "rejected", "added")
+    )
+    review = [(tr("Rejected in review"), -rejected), (tr("Drawn in review"), added)]
+    parts = [(tr("Mapped"), mapped), *(part for part in review if part[1])]
+    for rule in entries[0]["dropped"]:
+        parts.append((rule_names()[rule], 0 - sum(entry["dropped"][rule] for entry in entries)))
+    return parts
+
+
+def permit_names() -> dict[str, str]:
+    """By the keys of a PermitsJob's totals."""
+    return {
+        "permitted": tr("Permitted, within its dates"),
+        "straddles a permit's date": tr("Permitted, straddles its dates"),
+        "outside the dates": tr("Outside the permit's dates"),
+        "outside the boundary": tr("Outside any permit"),
+        "before the cut-off": tr("Before the cut-off"),
+        "straddles the cut-off": tr("Straddles the cut-off"),
+        "after the cut-off": tr("After the cut-off"),
+    }
+
+
+def permit_parts(totals: dict[str, float]) -> list[tuple[str, float]]:
+    """As the legend has them, so that they add up: the job counts a straddler twice."""
+    areas = dict(totals)
+    if "permitted" in areas:
+        areas["permitted"] = round(areas["permitted"] - areas["straddles a permit's date"], 6)
+    return [(name, areas[key]) for key, name in permit_names().items() if key in areas]

@@ -9,12 +9,10 @@ from pathlib import Path
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsFeature,
-    QgsFeatureRequest,
     QgsFeedback,
     QgsFields,
     QgsGeometry,
     QgsProcessingException,
-    QgsProcessingFeatureSource,
     QgsRectangle,
     QgsReferencedRectangle,
 )
@@ -27,21 +25,6 @@ from .vectors import valid_polygons, write_features
 class Area:
     geometries: Iterable[QgsGeometry]
     crs: QgsCoordinateReferenceSystem  # if invalid, the imagery's own coordinates
-
-    @classmethod
-    def from_source(cls, source: QgsProcessingFeatureSource) -> Area:
-        """Call on the main thread. The iterator outlives the layer, and is read later."""
-        features = source.getFeatures(
-            QgsFeatureRequest().setNoAttributes(),
-            QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks,
-        )
-
-        def geometries(owner: QgsProcessingFeatureSource) -> Iterator[QgsGeometry]:
-            # A selection's iterator points into its source, so this holds on to that too.
-            for feature in features:
-                yield feature.geometry()
-
-        return cls(geometries(source), source.sourceCrs())
 
     @classmethod
     def from_extent(cls, extent: QgsRectangle, crs: QgsCoordinateReferenceSystem) -> Area:

@@ -9,13 +9,14 @@ from pathlib import Path
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsFeature,
-    QgsFeatureIterator,
     QgsFeatureRequest,
     QgsFeedback,
     QgsField,
     QgsFields,
+    QgsGeometry,
     QgsProcessingException,
-    QgsProcessingFeatureSource,
+    QgsVectorLayer,
+    QgsVectorLayerFeatureSource,
 )
 from qgis.PyQt.QtCore import QVariant
 
@@ -37,15 +38,22 @@ class FeatureCopy:
     name: str
     crs: QgsCoordinateReferenceSystem
     fields: QgsFields
-    rows: QgsFeatureIterator  # it outlives the layer, and is read once
-    owner: QgsProcessingFeatureSource  # which a selection's iterator points into
+    # Not an iterator: one that GDAL opens on this thread must not be closed on another.
+    source: QgsVectorLayerFeatureSource
+    request: QgsFeatureRequest
 
     @classmethod
-    def of(cls, source: QgsProcessingFeatureSource) -> FeatureCopy:
-        """Call on the main thread."""
-        unchecked = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
-        rows = source.getFeatures(QgsFeatureRequest(), unchecked)
-        return cls(redact(source.sourceName()), source.sourceCrs(), source.fields(), rows, source)
+    def of(cls, layer: QgsVectorLayer, only: list[int] | None) -> FeatureCopy:
+        """Call on the main thread. The layer may then be removed."""
+        request = QgsFeatureRequest()
+        if only is not None:
+            request.setFilterFids(only)
+        source = QgsVectorLayerFeatureSource(layer)
+        return cls(redact(layer.name()), layer.crs(), layer.fields(), source, request)
+
+    def geometries(self) -> Iterator[QgsGeometry]:
+        for feature in self.source.getFeatures(QgsFeatureRequest(self.request).setNoAttributes()):
+            yield feature.geometry()
 
     def write(self, folder: Path, feedback: QgsFeedback) -> str:
         """The file has the layer's name, which messages and the report then quote."""
@@ -63,7 +71,7 @@ class FeatureCopy:
         return str(path)
 
     def _copies(self, fields: QgsFields, kept: list[int]) -> Iterator[QgsFeature]:
-        for feature in self.rows:
+        for feature in self.source.getFeatures(self.request):
             copy, values = QgsFeature(fields), feature.attributes()
             if not feature.geometry().isEmpty():
                 copy.setGeometry(flattened(feature.geometry()))

@@ -1,0 +1,64 @@
+"""The report's fonts, and how much room text takes in them. Lengths are in millimetres."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from qgis.core import QgsTextFormat
+from qgis.PyQt.QtGui import QColor, QFont, QFontInfo, QFontMetricsF
+
+INK, GREY, GREEN = "#1c1c1c", "#444444", "#2f5d3a"
+_MEASURED_AT = 100  # pixels: large, so that hinting changes nothing
+_MM_A_POINT = 25.4 / 72
+_SPARE = 1.02  # QGIS's own measure differs a little, and must never need a line more
+
+
+class Font:
+    def __init__(
+        self, points: float, bold: bool = False, colour: str = INK, fixed: bool = False
+    ) -> None:
+        wanted = QFont("Consolas" if fixed else "Arial")
+        wanted.setStyleHint(QFont.StyleHint.Monospace if fixed else QFont.StyleHint.SansSerif)
+        font = QFont(QFontInfo(wanted).family())  # QGIS warns of one that is not installed
+        font.setBold(bold)
+        font.setPixelSize(_MEASURED_AT)
+        self._metrics = QFontMetricsF(font)
+        self._scale = points * _MM_A_POINT / _MEASURED_AT
+        self.line_height = max(self._metrics.lineSpacing(), self._metrics.height()) * self._scale
+        font.setPointSizeF(points)
+        self.format = QgsTextFormat.fromQFont(font)
+        self.format.setColor(QColor(colour))
+
+    def width(self, text: str) -> float:
+        return self._metrics.horizontalAdvance(text) * self._scale * _SPARE
+
+    def wrap(self, text: str, width: float) -> list[str]:
+        """A line ends in a space where QGIS would wrap it too, and else in a line break."""
+        lines = []
+        for paragraph in text.expandtabs(4).splitlines() or [""]:
+            line = ""
+            for word in self._words(paragraph, width):
+                if line and self.width((line + word).rstrip()) > width + 1e-6:
+                    lines.append(line if line.endswith(" ") else line + "\n")
+                    line = ""
+                line += word
+            lines.append(line + "\n")
+        return lines
+
+    def _words(self, text: str, width: float) -> Iterator[str]:
+        """QGIS lets a word that is too long, such as a path, run off the page."""
+        for word in re.findall(r"[^ ]+ *| +", text):
+            yield from [word] if self.width(word.rstrip()) <= width + 1e-6 else word
+
+
+class Fonts:
+    def __init__(self) -> None:
+        self.title = Font(20, bold=True)
+        self.heading = Font(13, bold=True, colour=GREEN)
+        self.plain = Font(10)
+        self.strong = Font(11, bold=True)
+        self.small = Font(9, colour=GREY)
+        self.code = Font(8, fixed=True)
+        self.cell = Font(8.5)
+        self.strong_cell = Font(8.5, bold=True)
