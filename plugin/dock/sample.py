@@ -1,10 +1,17 @@
-"""Loads the bundled imagery, in natural colour."""
+"""Loads the bundled imagery, in natural colour, and its made-up stands."""
 
 from __future__ import annotations
 
 from pathlib import Path
 
-from qgis.core import QgsContrastEnhancement, QgsMultiBandColorRenderer, QgsProject, QgsRasterLayer
+from qgis.core import (
+    QgsContrastEnhancement,
+    QgsFillSymbol,
+    QgsMultiBandColorRenderer,
+    QgsProject,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
 from qgis.gui import QgsMapCanvas
 
 from ..resources import SAMPLE
@@ -14,17 +21,20 @@ _BLACK, _WHITE = 0, 1100  # one stretch for every date, so that they can be comp
 
 
 def load_sample(canvas: QgsMapCanvas) -> list[QgsRasterLayer]:
+    """Returns the images."""
     project = QgsProject.instance()
     was_empty = not project.mapLayers()
     loaded = {Path(layer.source()): layer for layer in project.mapLayers().values()}
     layers, group = [], None
-    for path in sorted(SAMPLE.glob("*.tif")):
+    for path in (*sorted(SAMPLE.glob("*.tif")), *SAMPLE.glob("*.geojson")):
         if path not in loaded:
             if group is None:
                 group = project.layerTreeRoot().insertGroup(0, tr("Coppice sample"))
-            loaded[path] = project.addMapLayer(_natural_colour(path), False)
+            layer = _natural_colour(path) if path.suffix == ".tif" else _stands(path)
+            loaded[path] = project.addMapLayer(layer, False)
             group.insertLayer(0, loaded[path]).setExpanded(False)
-        layers.append(loaded[path])
+        if path.suffix == ".tif":
+            layers.append(loaded[path])
     if was_empty:
         project.setCrs(layers[0].crs())
         canvas.setDestinationCrs(layers[0].crs())
@@ -32,6 +42,14 @@ def load_sample(canvas: QgsMapCanvas) -> list[QgsRasterLayer]:
     canvas.setExtent(extent.scaled(1.05))
     canvas.refresh()
     return layers
+
+
+def _stands(path: Path) -> QgsVectorLayer:
+    layer = QgsVectorLayer(str(path), tr("Made-up stands"))
+    layer.setReadOnly(True)  # the file is the plugin's
+    outline = {"style": "no", "outline_color": "white", "outline_width": "0.3"}
+    layer.renderer().setSymbol(QgsFillSymbol.createSimple(outline))
+    return layer
 
 
 def _natural_colour(path: Path) -> QgsRasterLayer:

@@ -1,0 +1,158 @@
+"""The Report tab: runs the algorithms that turn a result into figures and a report."""
+
+from __future__ import annotations
+
+import json
+import os
+from datetime import datetime
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import Callable
+
+from qgis.core import QgsProcessingException
+from qgis.gui import QgsMapCanvas
+from qgis.PyQt.QtWidgets import QFormLayout, QHBoxLayout, QMenu, QPushButton, QWidget
+
+from ...processing.base import Parameters
+from ...processing.export import FORMATS
+from ...results.names import permit_parts
+from ...runtime.environment import backend_python
+from ...runtime.pins import MAPPING
+from ...wording import tr
+from ..layouts import column
+from ..result_box import ResultBox
+from ..tab import Tab
+from .form import ReportForm
+from .tally import Tally
+from .written import Written
+
+_TABLES = (".gpkg", ".csv", ".xlsx")
+
+
+class ReportTab(Tab):
+    def __init__(self, canvas: QgsMapCanvas) -> None:
+        super().__init__(tr("Write report"))
+        self.result = ResultBox()
+        self.tally = Tally()
+        self.form = ReportForm()
+        self.written = Written()
+        self.stands_button = QPushButton(tr("Stand table"))
+        self.permits_button = QPushButton(tr("Permit check"))
+        self.export_button = QPushButton(tr("To the field"))
+        self.export_button.setToolTip(
+            tr("Export the patches that count, for a GPS unit or a phone")
+        )
+        self.export_button.setMenu(QMenu(self.export_button))
+        for name, suffix in FORMATS.items():
+            self.export_button.menu().addAction(name, partial(self.export, suffix))
+        top, chooser = QWidget(), QFormLayout()
+        chooser.addRow(tr("Result"), self.result)
+        column(top, chooser)
+        self.lay_out(top, self.tally, self.form, self.written)
+        self._add_to_footer(self.stands_button, self.permits_button, self.export_button)
+
+        self.stands_button.clicked.connect(self.tabulate_stands)
+        self.permits_button.clicked.connect(self.check_permits)
+        self.result.changed.connect(self._follow_result)
+        self.form.forest_changed.connect(self.refresh_soon)
+        self._follow_result()
+
+    def tier(self) -> str:
+        return MAPPING
+
+    def refresh(self) -> None:
+        super().refresh()
+        if (folder := self.result.folder()) is None:
+            self.tally.clear(tr("Make a result in the Map tab, or open a result's folder."))
+        elif self.isVisible() and backend_python() is not None:  # a closed panel starts no backend
+            self.tally.ask({**self.form.parameters(), "RESULT": str(folder)})
+
+    def stop(self) -> None:
+        super().stop()
+        self.tally.clear()
+
+    def tabulate_stands(self) -> None:
+        self._write("coppice:stands", tr("Stands"), _TABLES, self._show_table)
+
+    def check_permits(self) -> None:
+        self._write("coppice:permits", tr("Permit check"), _TABLES, self._show_table)
+
+    def export(self, suffix: str) -> None:
+        self._write("coppice:export", tr("Patches"), (suffix,), self._show_export)
+
+    def run(self) -> None:
+        plots = self.form.plots.parameters
+        self._write("coppice:report", tr("Report"), (".html", ".pdf"), self._show_report, plots)
+
+    def _write(
+        self,
+        algorithm: str,
+        name: str,
+        suffixes: tuple[str, ...],
+        then: Callable[[Parameters], None],
+        more: Callable[[], Parameters] = dict,
+    ) -> None:
+        def read() -> Parameters:
+            if (folder := self.result.folder()) is None:
+                raise QgsProcessingException(tr("Choose a result, or make one in the Map tab."))
+            self.written.hide()
+            if self.form.forest.layer() is not None:  # which may have been edited
+                self.refresh_soon()
+            paths = {"RESULT": str(folder), "OUTPUT": str(_free_path(folder, name, suffixes))}
+            return {**self.form.parameters(), **more(), **paths}
+
+        self.start(algorithm, read, then)
+
+    def _show_table(self, outputs: Parameters) -> None:
+        files = {tr("Open workbook"): outputs["XLSX"], tr("Open CSV"): outputs["CSV"]}
+        areas = permit_parts(json.loads(outputs.get("STATUSES", "{}")))
+        self._show(tr("{name} is on the map, and saved."), outputs, files, areas)
+
+    def _show_export(self, outputs: Parameters) -> None:
+        patches = tr("Patches: {count}.").format(count=outputs["PATCHES"])
+        self._show(tr("{file} is saved.") + " " + patches, outputs, {}, [])
+
+    def _show_report(self, outputs: Parameters) -> None:
+        files = {tr("Open PDF"): outputs["PDF"], tr("HTML"): outputs["OUTPUT"]}
+        self._show(tr("{name} is saved."), outputs, files, [])
+
+    def _show(
+        self,
+        heading: str,
+        outputs: Parameters,
+        files: dict[str, str],
+        areas: list[tuple[str, float]],
+    ) -> None:
+        path = Path(outputs["OUTPUT"])
+        self.written.show_files(
+            heading.format(name=path.stem, file=path.name),
+            {**{label: Path(file) for label, file in files.items()}, tr("Folder"): path.parent},
+            self.runner.feedback.warnings,
+            areas,
+            outputs.get("LAYOUT"),
+        )
+        self.scroll_to(self.written)
+
+    def _add_to_footer(self, *buttons: QPushButton) -> None:
+        """Above Write report, so always in sight."""
+        footer, row = self.layout().itemAt(1).layout(), QHBoxLayout()
+        for button in buttons:
+            row.addWidget(button)
+            self.runner.busy_changed.connect(button.setHidden)
+        footer.setSpacing(4)
+        footer.insertLayout(footer.indexOf(self.run_button), row)
+
+    def _follow_result(self) -> None:
+        self.form.plots.show_result(self.result.folder(), self.result.summary())
+        self.written.hide()
+        self.tally.clear()
+        self.refresh_soon()
+
+
+def _free_path(folder: Path, name: str, suffixes: tuple[str, ...]) -> Path:
+    """With the first suffix, and a name that none of them has yet."""
+    stem = f"{name} {datetime.now():%Y-%m-%d}"
+    names = (stem if number == 1 else f"{stem} ({number})" for number in count(1))
+    free = next(n for n in names if not any(os.path.exists(folder / f"{n}{s}") for s in suffixes))  # noqa: PTH110 (Path's may raise)
+    return folder / f"{free}{suffixes[0]}"
