@@ -35,7 +35,13 @@ gdal.UseExceptions()
 @pytest.hookimpl(tryfirst=True)
 def pytest_pyfunc_call():
     """A worker is replaced when the environment changes, and each would load torch again."""
-    del os.environ["PYTEST_CURRENT_TEST"]
+    os.environ.pop("PYTEST_CURRENT_TEST", None)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_fixture_setup():
+    """The same, for fixtures that use a worker."""
+    os.environ.pop("PYTEST_CURRENT_TEST", None)
 
 
 class Log(QgsProcessingFeedback):
@@ -79,6 +85,8 @@ def plugin(qgis_app):
 def project(qgis_app):
     yield QgsProject.instance()
     QgsProject.instance().clear()
+    # Else QGIS 3.22 closes the last test's vector files after GDAL has gone, and crashes.
+    QgsApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
 @pytest.fixture

@@ -239,7 +239,8 @@ def test_reshapes_on_a_picture_and_draws_on_the_map(page, press, tally, folder, 
     assert "outside the area" in page.status.text()
     mouse.trace(whole.scaled(0.5))
     (drawn,) = rows(folder)
-    assert drawn["area"] == pytest.approx(result.extent.area() / 4, rel=0.1)
+    traced = moved(QgsGeometry.fromRect(whole.scaled(0.5)), degrees, result.crs)
+    assert drawn["area"] == pytest.approx(traced.area(), rel=0.1)
     assert tally()["added"] > 0
     assert qgis_canvas.mapTool() is tool
     qgis_canvas.window().hide()
@@ -330,10 +331,15 @@ def test_an_open_review_holds_no_file_open(dock, folder, qtbot, pictures):
     dock.tabs.setCurrentWidget(review)
     review.patches.accept_button.click()
     pictures(review.patches.viewer)
-    qtbot.waitUntil(lambda: not WORKERS.busy, timeout=PATIENCE)
-    ours = ["self", *(worker.child.process.pid for worker in WORKERS._idle["mapping"])]
-    held = [os.path.realpath(link) for pid in ours for link in Path(f"/proc/{pid}/fd").glob("*")]
-    assert not [path for path in held if path.startswith(str(folder))]
+    qtbot.waitUntil(lambda: bool(review.patches.tally.layers), timeout=PATIENCE)
+
+    def none_is_open():  # once the next patch's pictures have been fetched too
+        assert not WORKERS.busy
+        ours = ["self", *(worker.child.process.pid for worker in WORKERS._idle["mapping"])]
+        links = [link for pid in ours for link in Path(f"/proc/{pid}/fd").glob("*")]
+        assert not [path for path in map(os.path.realpath, links) if path.startswith(str(folder))]
+
+    qtbot.waitUntil(none_is_open, timeout=10_000)
 
 
 def test_a_locked_file_is_explained_and_a_logged_one_is_read(page, press, folder, tally):
