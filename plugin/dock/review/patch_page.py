@@ -206,7 +206,7 @@ class PatchPage(Page):
         else:
             (drawn,) = review.draw(self._layer(), shape, self._said())
             self._stop_drawing()
-            self.remarks.show_verdict(self.patch and review.verdict_on(self.patch))
+            self.remarks.show_verdict(review.verdict_on(self.patch) if self.patch else None)
             self._describe(review)
             for pane in self.viewer.panes:
                 pane.outline.show(QgsGeometry.collectGeometry([pane.outline.shape, drawn.shape]))
@@ -266,7 +266,7 @@ class PatchPage(Page):
             return
         place, index = _place(review, patch), self._next_after(self._at)
         coming = None if index is None else read_patch(review.result, self._queue[index])
-        self.viewer.look(place, place.shape, coming and _place(review, coming))
+        self.viewer.look(place, place.shape, _place(review, coming) if coming else None)
         if self.follow.isChecked():
             self._map.follow(review.result, place, place.shape)
 
