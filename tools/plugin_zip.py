@@ -13,7 +13,7 @@ CONTENTS = (
     *("metadata.txt", "__init__.py", "LICENSE", "README.md"),
     *("plugin/**/*.py", "plugin/runtime/pins/*.txt", "backend/**/*.py"),
     *("resources/icons/*.svg", "resources/models/*.onnx"),
-    *("resources/sample/*.tif", "resources/sample/*.txt"),
+    *("resources/sample/*.tif", "resources/sample/*.geojson", "resources/sample/*.txt"),
 )
 
 

@@ -18,6 +18,7 @@ from ..networks.small import PictureNetwork
 from ..networks.weights import MOBILENET
 from ..pairs import Batch
 from ..synthesis.cameras import restyle
+from ..synthesis.canopies import render
 from ..synthesis.pictures import Place, compose, quilt, whole
 from ..synthesis.shapes import one_of
 from .aerial_labels import NEON_PIXELS, NEON_RESOLUTION, label_everything
@@ -48,11 +49,12 @@ CARD = Card(
 
 # Each set's metres a pixel, and its share of the examples.
 _SETS = {
-    "ohio": (0.6, 0.34),
-    "california": (0.6, 0.34),
-    "neon": (NEON_RESOLUTION, 0.27),
-    "dubai": (1.2, 0.05),
+    "ohio": (0.6, 0.3),
+    "california": (0.6, 0.3),
+    "neon": (NEON_RESOLUTION, 0.22),
+    "dubai": (1.2, 0.04),
 }
+_RENDERED_SHARE = 0.14
 # Side and number of the pairs in a batch. Small ones teach chips, large ones the inside of a tile.
 _BATCH_SHAPES = [(64, 32), (96, 16), (128, 10), (160, 7), (208, 5)]
 
@@ -65,11 +67,11 @@ def prepare(data: Path, work: Path) -> tuple[Siamese, Recipe, Suite]:
     plots += [quilt(rng, closed, shrink) for shrink in 60 * (1, 2, 3)]
     # Ohio is mostly fields, so its wooded tiles count three times.
     training["ohio"] += 2 * [p for p in training["ohio"] if np.nanmean(p.dates[0][..., 3]) > 0.45]
-    shares = [share for _, share in _SETS.values()]
+    sets = [*(training[name] for name in _SETS), [render(rng) for _ in range(300)]]
+    shares = [*(share for _, share in _SETS.values()), _RENDERED_SHARE]
 
     def pick(rng: Generator) -> Place:
-        places = training[list(_SETS)[rng.choice(len(_SETS), p=shares)]]
-        return one_of(rng, places)
+        return one_of(rng, sets[rng.choice(len(sets), p=shares)])
 
     def draw(rng: Generator) -> Batch:
         size, count = one_of(rng, _BATCH_SHAPES)
@@ -87,6 +89,10 @@ def prepare(data: Path, work: Path) -> tuple[Siamese, Recipe, Suite]:
             Batch.of([compose(rng, places[index], donors, 128) for index in indexes])
             for indexes in rng.integers(len(places), size=(6, 12))
         ]
+    woods = sorted(validation["neon"], key=lambda plot: np.mean(plot.dates[0][..., 3] > 0.5))[-3:]
+    suite["neon, held out, as wide forest and restyled"] = [
+        Batch.of([whole(quilt(rng, woods, shrink), unmet)]) for shrink in 8 * (2, 3)
+    ]
     # Longer runs learn these few places better, and other cameras worse.
     network = PictureNetwork(MOBILENET.file())
     return network, recipe_for(network, draw, suite, steps=4000, learning_rate=2e-3), suite

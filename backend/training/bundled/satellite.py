@@ -53,9 +53,9 @@ def prepare(data: Path, work: Path) -> tuple[Siamese, Recipe, Suite]:
 
     def example(rng: Generator) -> Pair:
         choice = rng.random()
-        if choice < 0.1:
+        if choice < 0.3:
             return patchwork(rng, spectra)
-        landscape = _crop(rng, scenes) if choice < 0.25 else paint(rng, spectra)
+        landscape = _crop(rng, scenes) if choice < 0.42 else paint(rng, spectra)
         return compose(rng, landscape, spectra)
 
     def draw(rng: Generator) -> Batch:
@@ -85,21 +85,27 @@ def _spectra(folder: Path, held_out: bool) -> Spectra:
         australia.of("tree"),
         drylands.of("0.85", "0.95"),
     ]
+    if not held_out:  # paler than this, a point is mostly the ground between its trees
+        forest = [group[np.median(group[..., 1], 1) < 0.06] for group in forest]
     open_land = [
         rondonia.of("pasture"),
         pantanal.of("pasture"),
         pantanal.of("crop"),
+        pantanal.of("grassland"),
         australia.of("no_tree"),
         drylands.of("0.0"),
     ]
     kenyan_forest = _with_swir(kenya.of("forest", "plantation"), forest)
     kenyan_open = _with_swir(kenya.of("grassland", "crop", "bare", "built"), open_land)
     cleared = rondonia.of("cleared")
-    felled = np.concatenate([cleared[:, [0, last]] for last in (-1, -2, -3)])
+    felled = np.concatenate(
+        [cleared[:, [first, last]] for first in (0, 1) for last in range(-5, 0)]
+    )
+    burn_ratio = (felled[..., 3] - felled[..., 5]) / (felled[..., 3] + felled[..., 5])
     return Spectra(
         forest=[*forest, *forest[:2], kenyan_forest],
-        open_land=[*open_land, kenyan_open],
-        felled=felled[felled[:, 1, 2] > felled[:, 0, 2] + 0.012],  # the rest have greened over
+        open_land=[*open_land, kenyan_open, *map(_greenest, (*open_land[:2], kenyan_open))],
+        felled=felled[burn_ratio[:, 0] - burn_ratio[:, 1] > 0.08],  # the rest may still stand
     )
 
 
@@ -123,6 +129,13 @@ class _Points:
     def of(self, *classes: str) -> Array:
         chosen: Array = self._values[self._here & np.isin(self._classes, classes)]
         return chosen.reshape(-1, self._dates, chosen.shape[1])
+
+
+def _greenest(points: Array) -> Array:
+    """Each on its two greenest dates, since lush grass is what passes for forest."""
+    order = np.argsort(points[..., 2] / points[..., 3], 1)[:, :2, None]
+    lush = np.take_along_axis(points, order, 1)
+    return np.asarray(lush[lush[:, 0, 3] > 5 * lush[:, 0, 2]])
 
 
 def _with_swir(spectra: Array, donors: list[Array]) -> Array:

@@ -17,6 +17,7 @@ from .sensors import observe
 SIZE = 48
 _RED, _NIR = 2, 3
 _VIGOUR = np.array([0, 0.25, 0, 1, 0.6, 0.5], np.float32)  # how each band follows NIR
+_BROADLEAF = np.array([0, 0.15, -0.1, 1, 0.5, 0.3], np.float32)  # the same, in a denser crown
 
 # Blue, green, red, NIR, SWIR 1 and SWIR 2 of covers that the labelled spectra lack. These are
 # typical values, not measurements, and every use varies them.
@@ -40,6 +41,7 @@ class Spectra:
 class Landscape:
     dates: Array  # [2, rows, columns, bands]
     forest: Array  # the share of each pixel under trees, or NaN
+    in_autumn: tuple[bool, ...] = (False, False)
 
 
 def paint(rng: Generator, spectra: Spectra) -> Landscape:
@@ -47,7 +49,8 @@ def paint(rng: Generator, spectra: Spectra) -> Landscape:
     plain = rng.random() < 0.2  # coarse pixels show no canopy
     wooded = rng.choice([0.1, 0.5, 0.8, 1.0], p=[0.15, 0.35, 0.3, 0.2])
     leaf_fall = np.where(rng.random(2) < 0.15, rng.uniform(0.2, 1.3, 2).clip(0, 1), 0)
-    crowns = _vary(rng, _BARE_CROWNS if rng.random() < 0.6 else _AUTUMN_CROWNS)
+    is_autumn = rng.random() < 0.4
+    crowns = _vary(rng, _AUTUMN_CROWNS if is_autumn else _BARE_CROWNS)
     main_stand = _forest(rng, spectra)
 
     dates = np.empty((2, SIZE, SIZE, 6), np.float32)
@@ -74,7 +77,7 @@ def paint(rng: Generator, spectra: Spectra) -> Landscape:
         road = _shares(shapes.track(rng, 3 * SIZE, int(rng.integers(1, 7))))
         dates += road[..., None] * (_ground(rng, spectra) * _tint(rng, 1) - dates)
         forest *= 1 - road
-    return Landscape(dates, forest)
+    return Landscape(dates, forest, tuple((leaf_fall > 0) & is_autumn))
 
 
 def compose(rng: Generator, landscape: Landscape, spectra: Spectra) -> Pair:
@@ -93,6 +96,8 @@ def compose(rng: Generator, landscape: Landscape, spectra: Spectra) -> Pair:
     images = observe(rng, dates)
     cover = np.stack([standing, standing - felled])
     vegetation = np.where(np.isnan(cover), np.nan, cover > 0.5)
+    # Turning leaves have a meadow's colours, and only made-up ones, so they teach change alone.
+    vegetation[list(landscape.in_autumn)] = np.nan
     lost = np.stack([felled > 0.5, np.zeros_like(felled)])
     # In a scene wider than this square, most of the forest is left standing.
     wider = rng.random() < 0.5 and (cover[1] > 0.5).sum() > 50
@@ -120,7 +125,10 @@ def patchwork(rng: Generator, spectra: Spectra) -> Pair:
         return squares.repeat(SIZE // count, 1).repeat(SIZE // count, 2)
 
     images = painted(np.stack(points, 1))
-    images[..., 4:] *= rng.random() < 0.6
+    if rng.random() < 0.5:
+        images = observe(rng, images)
+    else:
+        images[..., 4:] *= rng.random() < 0.6
     trees = painted(np.array([kinds != 1, kinds == 0]))
     forest = usual_forest(images, trees)
     return Pair(images, trees, trees & ~trees[::-1], forest)
@@ -156,7 +164,7 @@ def _forest(rng: Generator, spectra: Spectra) -> Array:
     lush = spectrum[0, _NIR] > 6 * spectrum[0, _RED]
     vigour = shapes.log_uniform(rng, 0.65, 1.7 if lush else 1.1)
     vigour = min(vigour, 0.52 / spectrum[:, _NIR].max())
-    spectrum *= vigour**_VIGOUR
+    spectrum *= vigour ** (_VIGOUR if vigour < 1 else _BROADLEAF)
     spectrum[1] = spectrum[1] ** 0.6 * spectrum[0] ** 0.4  # part of a real pair's gap is its air
     return spectrum
 
@@ -170,7 +178,7 @@ def _open_land(rng: Generator, spectra: Spectra) -> Array:
         spectrum[:] = _WATER * _tint(rng, 3)
     for date in spectrum:
         if date[_NIR] > 4 * date[_RED] and date[1] > 0.055:  # a meadow in June outshines these
-            date *= shapes.log_uniform(rng, 1, max(0.55 / date[_NIR], 1)) ** _VIGOUR
+            date *= shapes.log_uniform(rng, 0.8, max(0.55 / date[_NIR], 1)) ** _VIGOUR
     return np.asarray(spectrum * np.stack([_tint(rng, 0.5), _tint(rng, 0.5)]))
 
 
@@ -213,7 +221,7 @@ def _felling(rng: Generator) -> tuple[Array, bool]:
         return shapes.track(rng, size, int(rng.integers(3, 9))), True
     if choice < 0.75:
         return shapes.blobs(rng, size, rng.uniform(25, 80), rng.uniform(0.05, 0.4)), False
-    if choice < 0.97:
+    if choice < 0.92:
         return shapes.block(rng, size, shapes.log_uniform(rng, 12, 100)), False
     return np.ones((size, size), bool), False
 
