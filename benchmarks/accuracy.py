@@ -49,8 +49,8 @@ def cases(bench: Bench) -> Iterator[tuple[str, str, Callable[[], float]]]:
         "romania 2019 to 2020: weeds reported as regrowth, ha": partial(
             bench.romanian_hectares, "regrowth", "2019-07-01", "2020-07-05"
         ),
-        "romania, felled from edge to edge: share found": partial(bench.whole_scene, felled=True),
-        "a harvested field: share cleared": partial(bench.whole_scene, felled=False),
+        "romania, felled from edge to edge: share found": bench.felled_whole,
+        "finland, harvested fields: share taken for clearing": bench.harvest,
         "romania under missed cloud: false clearing, ha": partial(
             bench.romanian_hectares, "clearing", "2018-07-01", "2018-08-15"
         ),

@@ -102,26 +102,26 @@ class Bench:
     def romanian_hectares(self, kind: str, *dates: str) -> float:
         return float(self.map(*map(self.romania, dates))[kind]["hectares"])
 
-    def whole_scene(self, felled: bool) -> float:
-        """The share mapped as cleared, where every pixel becomes one from a real Romanian gap.
-
-        The first date is Romania's forest, or a field of the greenest pixels outside Slovenia's.
-        """
+    def felled_whole(self) -> float:
+        """The share of Romania's mapped forest that is cleared, when all becomes as its gaps are."""
         gaps = _read(self.data / "romania/clearing_2018-07-01_2019-07-01.tif") == 1
-        with rasterio.open(self.romania("2018-07-01")) as scene:
-            place, before = {"crs": scene.crs, "transform": scene.transform}, scene.read()[:4]
         with rasterio.open(self.romania("2019-07-01")) as scene:
-            bare = scene.read()[:4, gaps]
-        if not felled:
-            with rasterio.open(self.data / "slovenia/images/scene_3.tif") as scene:
-                outside = _read(self.data / "slovenia/forest.tif") == 0
-                field = scene.read((2, 3, 4, 8))[:, outside]
-            before = _scattered(field[:, np.argsort(field[3] / field[2])[-300:]])
-        dates = {"2018-07-01": before, "2019-07-01": _scattered(bare)}
-        layers = self.map(
-            *(self.write(d, values, _BANDS[:4], place) for d, values in dates.items())
-        )
-        return float(layers["clearing"]["hectares"] / 100)
+            place, bare = {"crs": scene.crs, "transform": scene.transform}, scene.read()[:4, gaps]
+        after = self.write("2019-07-01", _scattered(bare), _BANDS[:4], place)
+        layers = self.map(self.romania("2018-07-01"), after)
+        return float(layers["clearing"]["hectares"] / layers["vegetation"]["hectares"])
+
+    def harvest(self) -> float:
+        """The share mapped as cleared of Finland's fields that are green in June, and then bare."""
+        months = [self.data / f"finland/images/month_{number}.tif" for number in ("09", "00")]
+        ndvi = []
+        for month in months:
+            with rasterio.open(month) as scene:
+                red, nir = scene.read((3, 4), out_dtype="float32")
+            ndvi.append((nir - red) / (nir + red + 1))
+        fields = (_read(self.data / "finland/forest.png") == 0) & (ndvi[0] > 0.7) & (ndvi[1] < 0.45)
+        cleared = self.map(*months, resolution=10)["clearing"]
+        return self.score(cleared, np.where(fields, 1, UNKNOWN)).recall
 
     def rondonia(self) -> float:
         return self.rondonia_confusion().f1

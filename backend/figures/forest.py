@@ -110,6 +110,8 @@ def _opened(mask: Array, width: int) -> Array:
         return (
             cv2.dilate(cv2.erode(plane, square, anchor=(0, 0)), square, anchor=(width - 1,) * 2) > 0
         )
-    core = cv2.distanceTransform(plane, cv2.DIST_L2, 0) >= width / 2
+    if width % 2 == 0:  # its middle lies between pixels
+        plane = cv2.erode(plane, np.ones((2, 2))).astype(np.uint8)
+    core = cv2.distanceTransform(plane, cv2.DIST_L2, 0) >= (width + 1) // 2
     reach = cv2.distanceTransform((~core).view(np.uint8), cv2.DIST_L2, 0)
-    return np.asarray(mask & (reach <= width * 0.71))  # far enough to keep a square corner
+    return np.asarray(mask & (reach <= width * 0.71 + 0.5))  # far enough to keep a square corner

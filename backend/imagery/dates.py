@@ -56,12 +56,3 @@ def as_day(date: str) -> datetime.date:
 
 def years_between(first: str, second: str) -> float:
     return round(abs((as_day(second) - as_day(first)).days) / 365.25, 2)
-
-
-def like_season(first: str | None, second: str | None) -> bool:
-    """Whether both are in high summer or midwinter, and so close that leaves will be alike."""
-    if not first or not second:
-        return False
-    apart = years_between(first, second) % 1
-    months = {as_day(date).month for date in (first, second)}
-    return min(apart, 1 - apart) < 0.13 and months <= {6, 7, 8, 12, 1, 2}

@@ -12,8 +12,9 @@ from .reader import Pixels
 
 MICRONS = {"blue": 0.49, "green": 0.56, "red": 0.665, "nir": 0.84, "swir1": 1.61, "swir2": 2.19}
 _CLEAR_BLUE = 0.025  # the darkest plants of a corrected scene lie under this
-_DIMMING = 2  # blue light lost for each unit added; clean air takes more, and thin haze less
-_FALL_OFF = 3.5  # between air's fourth power of the wavelength and dust's first
+_BROWN = 0.65  # the blue of soil and slash, as a share of their red
+_DIMMING = 1.5  # blue light lost for each unit added; clean air takes more, and thin haze less
+_FALL_OFF = 3.75  # between air's fourth power of the wavelength and dust's first
 
 
 def plants(sample: Sequence[Pixels], roles: Sequence[str]) -> Array | None:
@@ -28,7 +29,10 @@ def plants(sample: Sequence[Pixels], roles: Sequence[str]) -> Array | None:
 def measure(sample: Sequence[Pixels]) -> float:
     """The reflectance that the air adds to blue."""
     values = plants(sample, ("blue", "red", "nir"))
-    excess = 0 if values is None else float(np.quantile(values[0], 0.1)) - _CLEAR_BLUE
+    if values is None:
+        return 0
+    blue, red = np.quantile(values[:2], 0.1, axis=1).tolist()
+    excess = blue - max(_CLEAR_BLUE, _BROWN * red)  # felled ground is paler too, but not bluer
     return max(excess, 0) / (1 - _DIMMING * _CLEAR_BLUE)
 
 

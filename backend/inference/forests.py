@@ -8,13 +8,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ..arrays import Array
-from ..imagery.dates import like_season
 from ..imagery.series import Series
 from .engine import Engine
 from .tiles import padded
 
 _FEWEST_TREE_PIXELS = 20
-_REDDER = 0.01  # in reflectance, beyond what haze would add
 _STEP = 3  # between the pixels that are kept of the sample
 
 
@@ -38,21 +36,6 @@ def usual_forests(
         where = (both[0, -1] > 0.5) & (both[:, 0] > 0).all(0)
         if where.sum() < _FEWEST_TREE_PIXELS:
             return np.zeros((2, len(bands)), np.float32)
-        trees = both[:, :-1, where]
-        if like_season(*(series.dates[date].reader.scene.date for date in (old, new))):
-            trees = _survivors(trees, bands)
-        return np.asarray(np.median(trees, 2))
+        return np.asarray(np.median(both[:, :-1, where], 2))
 
     return usual
-
-
-def _survivors(trees: Array, bands: Sequence[str]) -> Array:
-    """Where no season can have browned the forest, most of it may have been felled.
-
-    `trees` is [2, bands, pixels]. If none is left, the first date stands for the second too.
-    """
-    blue, red = (np.diff(trees[:, bands.index(role)], axis=0)[0] for role in ("blue", "red"))
-    standing = red - 0.7 * blue.clip(0) < _REDDER
-    if standing.mean() > 0.8:
-        return trees
-    return trees[..., standing] if standing.mean() > 0.1 else trees[[0, 0]]

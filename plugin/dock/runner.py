@@ -93,7 +93,7 @@ class Runner(QWidget):
         failed = bool(errors) and (self._learning or not self.feedback.isCanceled())
         text = errors[0] if failed else tr("Cancelled.")
         if self._learning and not failed:
-            text = tr("Stopped, with no model. Click Train to go on from where it got to.")
+            text = tr("Stopped, with no model. Start it again to go on from where it got to.")
         self.status.say(text, problem=failed)
 
     def _show_progress(self, percent: float) -> None:

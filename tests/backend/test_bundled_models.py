@@ -7,6 +7,11 @@ import pytest
 from support import ROOT, refusal
 
 
+def score(case, data):
+    benchmark = [sys.executable, ROOT / "benchmarks/accuracy.py", data / "test", "--only", case]
+    return float(subprocess.check_output(benchmark, text=True).split("|")[-2])
+
+
 @pytest.mark.parametrize(
     ("case", "least"),
     [
@@ -14,12 +19,20 @@ from support import ROOT, refusal
         ("romania reversed", 0.85),
         ("riverside", 0.6),
         ("drone", 0.65),
-        ("zijinshan/2022", 0.78),
+        ("zijinshan/2022", 0.82),
+        ("para", 0.95),
+        ("felled from edge to edge", 0.75),
     ],
 )
 def test_score(case, least, data):
-    benchmark = [sys.executable, ROOT / "benchmarks/accuracy.py", data / "test", "--only", case]
-    assert float(subprocess.check_output(benchmark, text=True).split("|")[-2]) >= least
+    assert score(case, data) >= least
+
+
+@pytest.mark.parametrize(
+    ("case", "most"), [("harvested", 0.05), ("weeds", 0.5), ("leaf-out", 2), ("shifted", 0.2)]
+)
+def test_false_change(case, most, data):
+    assert score(case, data) <= most
 
 
 def test_rgb_export_of_satellite_imagery_is_pointed_to_training(data, out):
