@@ -103,7 +103,7 @@ class Bench:
         return float(self.map(*map(self.romania, dates))[kind]["hectares"])
 
     def felled_whole(self) -> float:
-        """The share of Romania's mapped forest that is cleared, when all becomes as its gaps are."""
+        """The share of Romania's mapped forest that is cleared, when all becomes like its gaps."""
         gaps = _read(self.data / "romania/clearing_2018-07-01_2019-07-01.tif") == 1
         with rasterio.open(self.romania("2019-07-01")) as scene:
             place, bare = {"crs": scene.crs, "transform": scene.transform}, scene.read()[:4, gaps]

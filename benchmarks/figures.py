@@ -1,7 +1,7 @@
 """Measure the review and what follows it: `python benchmarks/figures.py DATA_FOLDER [CASE ...]`.
 
 learn   False alarms on the half of a pair that was not reviewed. Needs torch.
-stands  10,000 stands and permits over a result of some 100,000 patches.
+stands  10,000 stands and permits over a result of some 50,000 patches.
 """
 
 from __future__ import annotations
@@ -26,6 +26,8 @@ from coppice.backend.arrays import Array
 from coppice.backend.events import Done
 from coppice.backend.runner import run
 
+_PAIR = "2018-07-01", "2019-04-07"  # bare crowns in April give false alarms
+
 
 def learn(data: Path, scratch: Path) -> None:
     """The reference stands in for a reviewer, on the patches of the western half."""
@@ -33,7 +35,7 @@ def learn(data: Path, scratch: Path) -> None:
     with rasterio.open(romania / "clearing_2018-07-01_2019-07-01.tif") as file:
         truth, place, crs = file.read(1), file.transform, file.crs
     images = tuple(jobs.Image(str(romania / f"images/{day}.tif")) for day in _PAIR)
-    job = jobs.MapJob(images, str(scratch / "result"), alpha=_ALPHA)
+    job = jobs.MapJob(images, str(scratch / "result"))
     entry = _report("The bundled model", job, truth)
 
     wkb = pyogrio.raw.read(Path(job.out, "patches.gpkg"), layer=entry["patch_layer"])[2]
@@ -42,7 +44,10 @@ def learn(data: Path, scratch: Path) -> None:
         truth[rasterio.features.geometry_mask([p], truth.shape, place, invert=True)]
         for p in patches
     )
-    verdicts = [jobs.ACCEPTED if (values == 1).any() else jobs.REJECTED for values in under]
+    verdicts = [
+        jobs.ACCEPTED if (values == 1).sum() > (values == 0).sum() else jobs.REJECTED
+        for values in under
+    ]
     _save_review(Path(job.out), patches, verdicts, entry["patch_layer"], crs.to_wkt())
     print({verdict: verdicts.count(verdict) for verdict in set(verdicts)})
     for seed in range(3):
@@ -52,9 +57,6 @@ def learn(data: Path, scratch: Path) -> None:
             replace(job, model=model, out=str(scratch / str(seed))),
             truth,
         )
-
-
-_PAIR, _ALPHA = ("2018-07-01", "2019-07-01"), 5
 
 
 def _report(name: str, job: jobs.MapJob, truth: Array) -> dict[str, Any]:

@@ -11,8 +11,8 @@ NETWORKS = ("sam2.1-tiny", "dinov2", "unet", "deeplabv3+", "small")
 CLEARING_NETWORKS = ("small", "siamese")
 # The ways of making up an "after" image, so that a clearing model shows woody extent.
 EXTENT_METHODS = (
-    *("cleared-trees", "cleared-border", "cleared"),
     *("bare-trees", "bare-border", "bare"),
+    *("cleared-trees", "cleared-border", "cleared"),
     *("optimised", "zero-image", "zero-features"),
 )
 
@@ -76,6 +76,7 @@ class TrainClearingJob:
     network: str = CLEARING_NETWORKS[0]  # small fine-tunes a model; siamese is the paper's
     start_from: str | None = None
     extent: str = EXTENT_METHODS[0]  # how a new siamese network comes by its vegetation layer
+    alpha: float = 1.0  # the setting at which its maps should match the labels
     seed: int = 0
     device: str = AUTO
     overwrite: bool = False

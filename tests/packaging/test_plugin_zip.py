@@ -121,7 +121,10 @@ def test_the_pins_and_the_version_follow_pyproject(root):
 
 
 def test_what_qgis_imports_needs_only_qgis_and_python_3_9(root):
-    contract = [root / f"{name.replace('.', '/')}.py" for name in CONTRACT]
+    stems = [name.replace(".", "/") for name in CONTRACT]
+    contract = [
+        path for stem in stems for end in (".py", "/*.py") for path in root.glob(stem + end)
+    ]
     for path in [*root.glob("plugin/**/*.py"), *contract]:
         for node in ast.walk(ast.parse(path.read_bytes(), feature_version=(3, 9))):
             names = []

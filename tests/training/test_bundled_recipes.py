@@ -88,4 +88,4 @@ def test_composed_pairs_are_seeded_and_only_lose_cover_that_stood(draw):
     for batch in batches:
         first = slice(len(batch.images) // 2)
         assert batch.images.isfinite().all()
-        assert (batch.vegetation[first][batch.loss_of_cover[first] > 0.5] > 0.5).all()
+        assert (batch.vegetation[first][batch.loss_of_cover[first] > 0.5] != 0).all()

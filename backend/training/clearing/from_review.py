@@ -55,7 +55,15 @@ def run_learn(job: LearnJob, emit: Emit) -> dict[str, Any]:
             images.append(Image(standing.name))
         model = result.summary["model"]["name"] if result.job.model == AUTO else result.job.model
         settings = {name: getattr(job, name) for name in ("minutes", "seed", "device", "overwrite")}
-        pairs = TrainClearingJob(tuple(images), (), (), job.out, start_from=model, **settings)
+        pairs = TrainClearingJob(
+            tuple(images),
+            (),
+            (),
+            job.out,
+            start_from=model,
+            alpha=result.summary["alpha"],
+            **settings,
+        )
         description = (
             f"{result.summary['model']['name']}, fine-tuned on a review (seed {job.seed})."
         )

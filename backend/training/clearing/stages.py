@@ -49,7 +49,7 @@ def train_on_pairs(session: PairSession, network: Siamese, credits: list[str]) -
         for part in (session.training, session.validation, session.examples)
     )
 
-    def scored(alphas: Sequence[float] = (1,)) -> list[Confusion]:
+    def scored(alphas: Sequence[float] = (session.job.alpha,)) -> list[Confusion]:
         each = [_confusions(network, example, alphas, bool(elder)) for example in held_out]
         return [sum(scores, Confusion()) for scores in zip(*each, strict=True)]
 
@@ -60,6 +60,7 @@ def train_on_pairs(session: PairSession, network: Siamese, credits: list[str]) -
     learnt, finished = (_END - 0.2, _END) if elder else (_LEARNT, _FINISHED)
     recipe = _clearing_recipe(session, network, elder, training, validate, _READ, learnt)
     scores = session.run("clearing", network, recipe, _READ, learnt).scores
+    (after,) = scored()
     table = dict(zip(ALPHAS, scored(ALPHAS), strict=True))
     if not session.stopped:  # the held-out places have given their verdict, so it learns them too
         recipe = _clearing_recipe(session, network, elder, everything, dict, learnt, finished)
@@ -67,9 +68,7 @@ def train_on_pairs(session: PairSession, network: Siamese, credits: list[str]) -
         session.run("clearing", network, gently, learnt, finished)
     if not elder and isinstance(network, ResidualSiamese):
         _learn_extent(session, network, everything)
-    reason = Message(
-        "kept_clearing", {"iou": round(table[1].iou, 2), "before": round(before.iou, 2)}
-    )
+    reason = Message("kept_clearing", {"iou": round(after.iou, 2), "before": round(before.iou, 2)})
     return Trained(network, credits, scores, reason, trade_off(table))
 
 
@@ -89,7 +88,7 @@ def _clearing_recipe(
         images = batch.images.to(device)
         with mixed_precision(network):
             vegetation, features = network.encode(images)
-            alphas = torch.full((len(batch.cleared),), alpha, device=device)
+            alphas = torch.full((len(batch.cleared),), alpha * session.job.alpha, device=device)
             (before, after), forest = features.chunk(2), batch.forest.to(device)
             change = network.compare(before, after, forest[0], forest[1], alphas)
         value = alpha_loss(change.cpu(), batch.cleared, alpha, weights=batch.weights)
