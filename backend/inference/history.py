@@ -62,6 +62,7 @@ class _History:
         # Each pixel's last clear date, and its last plain one, which is either standing or open.
         self._seen, self._stood, self._opened = np.full((3, *self.cover[0].shape), _NEVER, np.int16)
         self._greened = np.zeros(self._seen.shape, bool)  # green again, with no trees confirmed
+        self._felled = np.zeros(self._seen.shape, bool)  # seen to be cleared, and not yet regrown
 
     def advance(self, date: int) -> list[Change]:
         clear = self._looks.clear[date]
@@ -89,7 +90,11 @@ class _History:
     def _gains(self, references: Array, date: int) -> Iterator[Change]:
         for since, where in self._groups(references, date, self.cover[date] >= 0.5):
             kind = GREEN_UP if self._calendar.too_soon_for_trees(since, date) else REGROWTH
-            yield Change(kind, since, date, self._looks.loss(date, since) * where)
+            # A known gap may close too gradually for any two dates to differ much.
+            closed = self.cover[date] * (self._felled & (self.cover[date] > _PLAIN))
+            yield Change(
+                kind, since, date, np.maximum(self._looks.loss(date, since), closed) * where
+            )
 
     def _groups(self, references: Array, date: int, likely: Array) -> Iterator[tuple[int, Array]]:
         """A comparison costs a whole tile, so an older date gets one only if it may show change."""
@@ -132,4 +137,5 @@ class _History:
         self._stood[is_open | greens], self._stood[stands] = _NEVER, date
         self._opened[greens] = opened[greens]
         self._opened[stands], self._opened[is_open] = _NEVER, date
+        self._felled = (self._felled | found[CLEARING]) & ~stands
         self._greened = (self._greened | greens) & ~(is_open | stands)

@@ -14,12 +14,16 @@ CLOUD = None
 YEARS = [str(year) for year in range(2010, 2030)]
 
 
-def story(covers, dates=YEARS, sees_trees=False):
+def story(covers, dates=YEARS, sees_trees=False, least_seen=0):
     """The cover on each date, and each change as its kind and its two dates."""
     dates = dates[: len(covers)]
     cover = [np.full((1, 1), value or 0, np.float32) for value in covers]
     clear = [np.full((1, 1), value is not CLOUD) for value in covers]
-    looks = Looks(clear, cover, lambda old, new: (cover[old] - cover[new]).clip(0))
+
+    def loss(old, new):
+        return (fall := cover[old] - cover[new]) * (fall > least_seen)
+
+    looks = Looks(clear, cover, loss)
     agreed, changes = follow(looks, Calendar(dates, dates, dates, sees_trees, 3))
     found = [(c.kind, c.since, c.date) for c in changes if c.chance[0, 0] >= 0.5]
     return [float(values[0, 0]) for values in agreed], found
@@ -40,6 +44,11 @@ def story(covers, dates=YEARS, sees_trees=False):
 )
 def test_yearly_series(covers, expected):
     assert story(covers)[1] == expected
+
+
+def test_a_gap_regrows_though_no_later_dates_differ_enough_for_the_model():
+    _, found = story([1, 0, 0.2, 0.3, 0.5, 0.6, 0.8, 0.9], least_seen=0.85)
+    assert found == [("clearing", 0, 1), ("regrowth", 2, 6)]
 
 
 def test_a_gap_that_is_gone_in_days_is_a_glitch_but_one_that_greens_in_two_months_is_real():
