@@ -92,7 +92,7 @@ pins: .env/tools/.ready
 	.env/tools/bin/python tools/pin.py $(ARGS)
 
 models: .env/torch/.ready .env/mapping/.ready
-	$(IN_TRAINING) python -m coppice.backend.training.bundled \
+	$(IN_TRAINING) python -m coppice.backend.lab.recipes \
 		--data "$(DATA)/train" --out resources/models --work .env/training
 	.env/mapping/bin/python benchmarks/accuracy.py "$(DATA)/test" --write-cards
 

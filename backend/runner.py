@@ -8,33 +8,34 @@ from typing import Any
 
 import cv2
 
-from . import jobs
-from .errors import CancelledError, CoppiceError, explain
-from .events import Cancelled, Done, Emit, Failed
-from .imagery.datasets import reading
-from .messages.language import speaking
-from .settings import check_settings, language_of
+from .contract import jobs
+from .contract.codec import encode
+from .contract.errors import CancelledError, CoppiceError, explain
+from .contract.events import Cancelled, Done, Emit, Failed
+from .contract.messages.language import speaking
+from .contract.settings import check_settings, language_of
+from .io.datasets import reading
 
 # By name, so that torch is loaded only for a job that needs it.
 _RUNNERS: dict[type, tuple[str, str]] = {
     jobs.InspectJob: (".inspection", "run_inspect"),
-    jobs.MapJob: (".mapping", "run_map"),
-    jobs.FeaturesJob: (".feature_maps", "run_features"),
-    jobs.CardJob: (".carding", "run_card"),
-    jobs.TallyJob: (".figures.ledger", "run_tally"),
-    jobs.StandsJob: (".figures.stands", "run_stands"),
-    jobs.PermitsJob: (".figures.permits", "run_permits"),
-    jobs.ExportJob: (".figures.export", "run_export"),
-    jobs.SampleJob: (".estimation.sample", "run_sample"),
-    jobs.EstimateJob: (".estimation.estimate", "run_estimate"),
-    jobs.EvaluateJob: (".evaluation.evaluate", "run_evaluate"),
+    jobs.MapJob: (".pipeline", "run_map"),
+    jobs.FeaturesJob: (".inspection", "run_features"),
+    jobs.CardJob: (".models.card_job", "run_card"),
+    jobs.TallyJob: (".analysis.totals", "run_tally"),
+    jobs.StandsJob: (".analysis.stands", "run_stands"),
+    jobs.PermitsJob: (".analysis.permits", "run_permits"),
+    jobs.ExportJob: (".analysis.export", "run_export"),
+    jobs.SampleJob: (".analysis.estimation.sample", "run_sample"),
+    jobs.EstimateJob: (".analysis.estimation.estimate", "run_estimate"),
+    jobs.EvaluateJob: (".analysis.accuracy.evaluate", "run_evaluate"),
     jobs.PicturesJob: (".report.pictures", "run_pictures"),
     jobs.ReportJob: (".report.job", "run_report"),
     jobs.TrainJob: (".training.job", "run_train"),
     jobs.TrainClearingJob: (".training.clearing.job", "run_train_clearing"),
     jobs.LearnJob: (".training.clearing.from_review", "run_learn"),
-    jobs.CompareJob: (".training.comparison.job", "run_compare"),
-    jobs.CostJob: (".evaluation.comparison.cost", "run_cost"),
+    jobs.CompareJob: (".lab.comparison.job", "run_compare"),
+    jobs.CostJob: (".lab.comparison.cost", "run_cost"),
     jobs.SuggestJob: (".training.assistants.suggest", "run_suggest"),
     jobs.OutlineJob: (".training.assistants.outline", "run_outline"),
 }
@@ -48,7 +49,7 @@ def run(job: jobs.Job, emit: Emit) -> Done | Failed | Cancelled:
     try:
         check_settings(job)
         with reading(), speaking(language_of(job)):
-            return Done(_runner(job)(job, emit))
+            return Done(encode(_runner(job)(job, emit)))
     except CancelledError:
         return Cancelled()
     except Exception as error:

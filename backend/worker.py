@@ -12,8 +12,8 @@ from contextlib import suppress
 from functools import partial
 from typing import TextIO
 
-from . import events, jobs
-from .errors import CancelledError
+from .contract import events, jobs
+from .contract.errors import CancelledError
 
 _GRACE_SECONDS = 1.5
 
@@ -45,7 +45,7 @@ class _Worker:
             self._send(run(job, partial(self._emit, cancel)))
             if isinstance(job, jobs.InspectJob) and self._jobs.empty():
                 with suppress(ImportError):  # which the map itself reports
-                    importlib.import_module(".mapping", __package__)  # while the user reads
+                    importlib.import_module(".pipeline", __package__)  # while the user reads
 
     def _listen(self, requests: Iterable[str]) -> None:
         cancel = threading.Event()

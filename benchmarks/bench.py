@@ -19,10 +19,10 @@ import rasterio.features
 import rasterio.warp
 from affine import Affine
 
+from coppice.backend.analysis.accuracy.metrics import Confusion
 from coppice.backend.arrays import UNKNOWN, Array
-from coppice.backend.evaluation.metrics import Confusion
-from coppice.backend.events import Done
-from coppice.backend.jobs import AUTO, Image, MapJob
+from coppice.backend.contract.events import Done
+from coppice.backend.contract.jobs import AUTO, Image, MapJob
 from coppice.backend.runner import run
 
 Layers = dict[str, dict[str, Any]]

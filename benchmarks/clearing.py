@@ -15,10 +15,10 @@ import numpy as np
 import rasterio
 from bench import Bench
 
+from coppice.backend.analysis.accuracy.metrics import Confusion
 from coppice.backend.arrays import UNKNOWN, Array
-from coppice.backend.evaluation.metrics import Confusion
-from coppice.backend.imagery.datasets import reading
-from coppice.backend.jobs import EXTENT_METHODS, Image, Labels, TrainClearingJob
+from coppice.backend.contract.jobs import EXTENT_METHODS, Image, Labels, TrainClearingJob
+from coppice.backend.io.datasets import reading
 
 
 class _AtThreshold(Bench):
@@ -42,7 +42,7 @@ def slider(data: Path, scratch: Path, minutes: float) -> None:
 
 def extent(data: Path, scratch: Path, minutes: float) -> None:
     """Pairs are composed from Ohio's tiles. Those with ids under 22,000 lie apart, and score."""
-    from coppice.backend.training.bundled.files import read_image, read_label
+    from coppice.backend.lab.recipes.files import read_image, read_label
     from coppice.backend.training.clearing import job as clearing
     from coppice.backend.training.clearing.extent import BORDER, SIDE, AfterImages
     from coppice.backend.training.prediction import confusion, encode

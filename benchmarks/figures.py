@@ -21,9 +21,9 @@ import rasterio.features
 import shapely
 from exactextract import exact_extract
 
-from coppice.backend import jobs
 from coppice.backend.arrays import Array
-from coppice.backend.events import Done
+from coppice.backend.contract import jobs
+from coppice.backend.contract.events import Done
 from coppice.backend.runner import run
 
 _PAIR = "2018-07-01", "2019-04-07"  # bare crowns in April give false alarms

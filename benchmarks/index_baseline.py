@@ -10,10 +10,10 @@ from bench import Bench, Layers
 from rasterio.vrt import WarpedVRT
 
 from coppice.backend.arrays import Array
-from coppice.backend.imagery.datasets import reading
+from coppice.backend.contract.jobs import PICTURE, Image
 from coppice.backend.imagery.sheet import Sheet
 from coppice.backend.imagery.sources import open_image
-from coppice.backend.jobs import PICTURE, Image
+from coppice.backend.io.datasets import reading
 
 # The least index of vegetation, and its least change: excess green for pictures, else NDVI.
 _EXCESS_GREEN, _NDVI = (0.05, 0.05), (0.6, 0.15)

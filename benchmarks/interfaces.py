@@ -30,9 +30,9 @@ from qgis.PyQt.QtCore import QEvent
 from coppice.plugin.dock.map_tab import MapTab
 from coppice.plugin.dock.report.tab import ReportTab
 from coppice.plugin.dock.review.tab import ReviewTab
+from coppice.plugin.layers.results import add_group
 from coppice.plugin.main import CoppicePlugin
 from coppice.plugin.resources import SAMPLE
-from coppice.plugin.results.group import add_group
 from coppice.plugin.runtime.environment import child_variables
 
 Step = Callable[[], object]

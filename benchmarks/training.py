@@ -21,8 +21,8 @@ from pathlib import Path
 import numpy as np
 from bench import Bench
 
-from coppice.backend.imagery.datasets import reading
-from coppice.backend.jobs import Image, Labels, TrainJob
+from coppice.backend.contract.jobs import Image, Labels, TrainJob
+from coppice.backend.io.datasets import reading
 from coppice.backend.training import thorough
 from coppice.backend.training.examples.crops import Crops
 from coppice.backend.training.examples.example import Example

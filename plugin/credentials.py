@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ..backend import messages
+from ..backend.contract import messages
 
 # What QGIS's own sources add to the URLs that the backend knows.
 _SECRETS = (

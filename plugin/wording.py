@@ -9,10 +9,10 @@ from typing import Any
 from qgis.core import QgsApplication, QgsSettings
 from qgis.PyQt.QtCore import QLocale
 
-from ..backend.jobs import Job
-from ..backend.messages import Message
-from ..backend.messages.catalogues import ENGLISH, nearest
-from ..backend.messages.language import Language
+from ..backend.contract.jobs import Job
+from ..backend.contract.messages import Message
+from ..backend.contract.messages.catalogues import ENGLISH, nearest
+from ..backend.contract.messages.language import Language
 from .credentials import redact
 
 

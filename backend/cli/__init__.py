@@ -10,9 +10,9 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from ..errors import CoppiceError
-from ..messages.language import Language, read_number, speaking
-from ..settings import language_of
+from ..contract.errors import CoppiceError
+from ..contract.messages.language import Language, read_number, speaking
+from ..contract.settings import language_of
 from .language import allow_any_script, declare_language
 
 _COMMANDS = (

@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..jobs import CardJob
-from ..jobs.mapping import UNITS
-from ..messages.language import say, spoken
+from ..contract.jobs import CardJob
+from ..contract.jobs.mapping import UNITS
+from ..contract.messages.language import say, spoken
 from .common import run_job
 
 

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
-from ..errors import CancelledError, CoppiceError
-from ..events import Curve, Done, Event, Failed, Notice, Progress
-from ..jobs import CompareJob, Image, Job
-from ..messages import Message
-from ..messages.language import spoken
+from ..contract.errors import CancelledError, CoppiceError
+from ..contract.events import Curve, Done, Event, Failed, Notice, Progress
+from ..contract.jobs import CompareJob, Image, Job
+from ..contract.messages import Message
+from ..contract.messages.language import spoken
 
 
 def declare_imagery(parser: ArgumentParser) -> None:

@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from ..errors import CoppiceError
-from ..jobs import CATALOGUE, DEVICES, CompareJob, DataSet, Labels
-from ..messages.language import read_number, spoken
+from ..contract.errors import CoppiceError
+from ..contract.jobs import CATALOGUE, DEVICES, CompareJob, DataSet, Labels
+from ..contract.messages.language import read_number, spoken
 from .common import declare_imagery, images_of, run_job
 
 

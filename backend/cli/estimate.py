@@ -3,8 +3,8 @@
 import json
 from argparse import ArgumentParser, Namespace
 
-from ..jobs import EstimateJob
-from ..messages.language import numeral, say, spoken
+from ..contract.jobs import EstimateJob
+from ..contract.messages.language import numeral, say, spoken
 from .common import run_job
 
 _ROW = "{:>6}{:>8}{:>14}{:>26}{:>20}{:>22}"

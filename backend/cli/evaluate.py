@@ -3,7 +3,7 @@
 import json
 from argparse import ArgumentParser, Namespace
 
-from ..jobs import EvaluateJob
+from ..contract.jobs import EvaluateJob
 from .common import run_job
 
 

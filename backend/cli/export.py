@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..jobs import ExportJob
-from ..messages.language import say
+from ..contract.jobs import ExportJob
+from ..contract.messages.language import say
 from .common import run_job
 from .figures import declare_out, declare_result, forest_of
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from ..jobs import Forest, Permits, Stands
-from ..messages.language import say
+from ..contract.jobs import Forest, Permits, Stands
+from ..contract.messages.language import say
 
 
 def declare_result(parser: ArgumentParser) -> None:

@@ -3,9 +3,9 @@
 import json
 from argparse import ArgumentParser, Namespace
 
-from ..errors import CoppiceError
-from ..jobs import InspectJob
-from ..messages.language import say
+from ..contract.errors import CoppiceError
+from ..contract.jobs import InspectJob
+from ..contract.messages.language import say
 from .common import declare_dated_images, images_of, run_job
 
 

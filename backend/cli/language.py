@@ -6,8 +6,8 @@ import io
 import sys
 from argparse import ArgumentParser
 
-from ..messages.catalogues import codes
-from ..messages.language import DECIMAL_MARKS
+from ..contract.messages.catalogues import codes
+from ..contract.messages.language import DECIMAL_MARKS
 
 
 def declare_language(parser: ArgumentParser) -> None:

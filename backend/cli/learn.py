@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..jobs import LearnJob
+from ..contract.jobs import LearnJob
 from .common import run_job
 from .train import declare_training, print_model
 

@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..jobs import CLOUD_TESTS, DEVICES, ENGINES, MapJob, Stands, StandsJob
-from ..messages.language import say
+from ..contract.jobs import CLOUD_TESTS, DEVICES, ENGINES, MapJob, Stands, StandsJob
+from ..contract.messages.language import say
 from .common import declare_dated_images, images_of, run_job
 from .figures import declare_radius, print_files, stands_of
 
@@ -60,8 +60,8 @@ def run(options: Namespace) -> None:
 
 def _check(stands: Stands) -> None:
     """Before mapping, which may take long."""
-    from ..figures.stands import open_stands  # slow to load, and not needed for --help
-    from ..settings import check_settings
+    from ..analysis.stands import open_stands  # slow to load, and not needed for --help
+    from ..contract.settings import check_settings
 
     check_settings(stands)
     open_stands(stands)

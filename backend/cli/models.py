@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..jobs import CATALOGUE
-from ..messages.language import say
+from ..contract.jobs import CATALOGUE
+from ..contract.messages.language import say
 
 
 def declare(parser: ArgumentParser) -> None:

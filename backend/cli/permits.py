@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..jobs import PermitsJob
+from ..contract.jobs import PermitsJob
 from .common import run_job
 from .figures import (
     declare_out,

@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..errors import CoppiceError
-from ..jobs import EstimateJob, ReportJob
-from ..messages.language import say
+from ..contract.errors import CoppiceError
+from ..contract.jobs import EstimateJob, ReportJob
+from ..contract.messages.language import say
 from .common import run_job
 from .figures import (
     declare_out,

@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..jobs import REFERENCE_FIELD, SampleJob
-from ..messages.language import say
+from ..contract.jobs import REFERENCE_FIELD, SampleJob
+from ..contract.messages.language import say
 from .common import run_job
 from .figures import declare_out
 

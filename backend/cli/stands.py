@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..jobs import StandsJob
+from ..contract.jobs import StandsJob
 from .common import run_job
 from .figures import (
     declare_out,

@@ -3,7 +3,7 @@
 import json
 from argparse import ArgumentParser, Namespace
 
-from ..jobs import TallyJob
+from ..contract.jobs import TallyJob
 from .common import run_job
 from .figures import declare_result, forest_of, print_tally
 

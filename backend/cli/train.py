@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from ..jobs import CATALOGUE, DEVICES, METHODS, NETWORKS, Job, Labels, TrainJob
-from ..messages.language import say
+from ..contract.jobs import CATALOGUE, DEVICES, METHODS, NETWORKS, Job, Labels, TrainJob
+from ..contract.messages.language import say
 from .common import declare_imagery, images_of, run_job
 
 

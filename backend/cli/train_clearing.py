@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..jobs import CLEARING_NETWORKS, EXTENT_METHODS, TrainClearingJob
+from ..contract.jobs import CLEARING_NETWORKS, EXTENT_METHODS, TrainClearingJob
 from .common import declare_imagery
 from .train import declare_training, train
 

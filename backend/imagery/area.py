@@ -10,10 +10,10 @@ from rasterio.crs import CRS
 from rasterio.windows import Window
 
 from ..arrays import Array
-from ..errors import CoppiceError
-from .datasets import file_name
+from ..contract.errors import CoppiceError
+from ..io.datasets import file_name
+from ..io.vectors import read_polygons
 from .grid import Grid
-from .vectors import read_polygons
 from .windows import around, box, burn, overlap
 
 

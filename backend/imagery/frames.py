@@ -14,8 +14,8 @@ from rasterio.errors import CRSError
 from rasterio.io import DatasetReader
 
 from ..arrays import Array
-from ..errors import CoppiceError
-from .datasets import GDAL_ERRORS
+from ..contract.errors import CoppiceError
+from ..io.datasets import GDAL_ERRORS
 from .sheet import Frame
 
 WGS84 = CRS.from_epsg(4326)

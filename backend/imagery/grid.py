@@ -13,7 +13,7 @@ from rasterio.crs import CRS
 from rasterio.windows import Window
 
 from ..arrays import Array
-from ..errors import CoppiceError
+from ..contract.errors import CoppiceError
 from .frames import area_scale, footprint, metric_crs
 from .scenes import Scene
 from .sheet import Frame

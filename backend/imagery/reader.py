@@ -11,14 +11,33 @@ from affine import Affine
 from rasterio.windows import Window
 
 from ..arrays import Array
-from . import quality
-from .band_names import SPECTRAL
+from .bands import ALPHA, SPECTRAL
 from .frames import footprint
 from .grid import Grid
 from .resample import read_codes, read_values
 from .scenes import Scene
 from .sheet import Sheet
 from .windows import box
+
+# MERGED What a product's quality band says of each pixel.
+
+
+def decode(role: str, values: Array) -> tuple[Array, Array]:
+    """Where there is no data, and where there is cloud, shadow or snow."""
+    codes = values if values.dtype.kind in "iu" else np.nan_to_num(values).astype(np.int32)
+    nothing = np.zeros(codes.shape, bool)
+    if role == ALPHA:
+        return codes == 0, nothing
+    if role == "scl":
+        return codes == 1, (codes == 3) | ((codes >= 8) & (codes <= 11))
+    if role == "qa_pixel":
+        return codes & 0b1 > 0, codes & 0b111010 > 0
+    if role == "udm":
+        return codes & 0b1111101 > 0, codes & 0b10 > 0
+    return nothing, codes == 0  # the first band of UDM2 is "clear"
+
+
+# MERGED The one read path: a window of one date, calibrated and masked.
 
 
 @dataclass(frozen=True)
@@ -100,7 +119,7 @@ class Reader:
                 codes, valid = read_codes(
                     band.path, band.index, sheet.frame.crs, self._grid, window
                 )
-                absent, hidden = quality.decode(role, codes)
+                absent, hidden = decode(role, codes)
                 present &= ~(absent & valid)
                 obscured |= hidden & valid
         if not present.all():

@@ -9,10 +9,10 @@ import numpy as np
 import shapely
 
 from ..arrays import Array
-from ..errors import CoppiceError
-from ..jobs import PICTURE
+from ..contract.errors import CoppiceError
+from ..contract.jobs import PICTURE
+from ..io.dates import years_between
 from . import frames
-from .dates import years_between
 from .sheet import Sheet
 
 MOST_DATES = 200

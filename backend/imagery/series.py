@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from rasterio.windows import Window
 
-from ..jobs import REFLECTANCE
+from ..contract.jobs import REFLECTANCE
 from . import clouds, haze
 from .grid import Grid
 from .reader import Pixels, Reader

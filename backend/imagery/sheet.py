@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from affine import Affine
 from rasterio.crs import CRS
 
-from ..messages import Message
+from ..contract.messages import Message
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 import rasterio
 from rasterio.io import DatasetReader
 
-from .datasets import opened
+from ..io.datasets import opened
 from .grid import Grid
 from .scenes import Scene
 

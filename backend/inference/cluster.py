@@ -14,10 +14,10 @@ import distributed
 from rasterio.windows import Window
 
 from ..arrays import Array
-from ..errors import CoppiceError
-from ..imagery.datasets import reading
-from .executor import Workers
-from .predictor import EngineReport, Predictor
+from ..change.predictor import EngineReport, Predictor
+from ..contract.errors import CoppiceError
+from ..io.datasets import reading
+from .workers import Workers
 
 _CONNECT_SECONDS = 10
 # On a worker, by run. A model is too large to send with every tile.

@@ -10,10 +10,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ..errors import CoppiceError
-from ..imagery.datasets import opened
+from ..change.predictor import Predictor
+from ..contract.errors import CoppiceError
 from ..imagery.series import Series
-from .predictor import Predictor
+from ..io.datasets import opened
 
 _PREFIX = ".coppice-resume-"
 _WORTH_KEEPING = 64  # tiles, after a failure that may pass, such as a dropped connection

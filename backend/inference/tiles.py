@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 from rasterio.windows import Window
 
+from ..contract.card import STRIDE, Card
 from ..imagery.windows import grown, overlap
-from ..models.card import STRIDE, Card
 
 _MOST_PIXELS = 2**22
 _LONG = 3  # tiles

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from ..arrays import Array
-from ..errors import CoppiceError
-from ..jobs import LEAST_ALPHA, MOST_ALPHA, MapJob
-from ..messages import Message
-from .card import Card
+from ..contract.card import Card
+from ..contract.errors import CoppiceError
+from ..contract.jobs import LEAST_ALPHA, MOST_ALPHA, MapJob
+from ..contract.messages import Message
 
 _ALPHAS = np.geomspace(LEAST_ALPHA, MOST_ALPHA, 201)
 

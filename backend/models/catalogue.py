@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..errors import CoppiceError
+from ..contract.card import Card
+from ..contract.errors import CoppiceError
+from ..contract.jobs import AUTO, PICTURE
+from ..contract.messages import Message
 from ..imagery.scenes import Scene
-from ..jobs import AUTO, PICTURE
-from ..messages import Message
-from .card import Card
 from .file import load_model
 from .model import Model
 from .wrapping import MADE_ELSEWHERE

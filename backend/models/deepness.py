@@ -9,9 +9,9 @@ from typing import Any
 
 import onnx
 
-from ..errors import CoppiceError
+from ..contract.errors import CoppiceError
+from .imported import USUAL_TILE, Segmenter
 from .model import Model
-from .segmenter import USUAL_TILE, Segmenter
 from .wrapping import Usage, wrap
 
 _KEYS = {"model_type", "class_names", "names", "resolution", "seg_thresh"}

@@ -11,8 +11,8 @@ import onnx
 from google.protobuf.message import DecodeError
 from google.protobuf.message import Message as Proto
 
-from ..errors import CoppiceError
-from .card import FORMAT, Card
+from ..contract.card import FORMAT, Card
+from ..contract.errors import CoppiceError
 from .deepness import from_deepness, is_deepness
 from .graphs import parts
 from .model import CARD_KEY, Model

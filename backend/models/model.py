@@ -17,7 +17,7 @@ from pathlib import Path
 
 import onnx
 
-from .card import Card
+from ..contract.card import Card
 from .graphs import BY_HAND
 
 CARD_KEY = "coppice"

@@ -9,13 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 import onnx
 
-from ..errors import CoppiceError
-from ..jobs import PICTURE
-from .card import Card
-from .classes import choose_classes
+from ..contract.card import Card
+from ..contract.errors import CoppiceError
+from ..contract.jobs import PICTURE
 from .graphs import Graph
+from .imported import Output, Segmenter, choose_classes
 from .model import Model
-from .segmenter import Output, Segmenter
 
 MADE_ELSEWHERE = "A segmenter made elsewhere."
 _FLOAT, _INT64 = onnx.TensorProto.FLOAT, onnx.TensorProto.INT64

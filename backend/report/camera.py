@@ -7,12 +7,12 @@ from collections.abc import Callable
 import numpy as np
 from rasterio.windows import Window
 
+from ..analysis.result import Result
 from ..arrays import Array
-from ..figures.result import Result
+from ..contract.jobs import PICTURE
 from ..imagery.reader import Reader
 from ..imagery.registration import correction
 from ..imagery.windows import within
-from ..jobs import PICTURE
 from .view import View
 
 _BLANK = 232  # the grey of ground with no imagery

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import shapely
 
+from ..analysis.patch_table import Patches
 from ..arrays import Array
-from ..figures.patch_table import Patches
+from ..change.periods import CLEARING, REGROWTH
+from ..contract.messages.language import say
 from ..imagery.frames import WGS84, reproject
-from ..inference.layers import CLEARING, REGROWTH
-from ..messages.language import say
-from ..survey.chart import COLOURS
+from ..outputs.charts import COLOURS
 from .document import Block, Section, distance, paragraph, section
 from .subject import Subject
 from .view import View

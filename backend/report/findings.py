@@ -6,12 +6,12 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from ..figures.result import Entry
-from ..imagery.datasets import file_name
-from ..inference.layers import CHANGES, CLEARING, GREEN_UP, VEGETATION
-from ..messages.language import say
-from ..survey.chart import HEIGHT, WIDTH, bar_chart
-from ..survey.timeline import by_year
+from ..analysis.result import Entry
+from ..change.periods import CHANGES, CLEARING, GREEN_UP, VEGETATION
+from ..contract.messages.language import say
+from ..io.datasets import file_name
+from ..outputs.charts import HEIGHT, WIDTH, bar_chart
+from ..outputs.timeline import by_year
 from .document import Block, Section, headings, paragraph, period, section, table
 from .subject import Subject
 

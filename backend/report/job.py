@@ -8,31 +8,28 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ..errors import CoppiceError
-from ..events import Emit, Event, Notice, Progress
-from ..figures.ledger import Ledger
-from ..figures.patch_table import Patches
-from ..figures.result import Result
-from ..figures.stands import read_stands
-from ..imagery.datasets import file_name
-from ..jobs import ReportJob
-from ..messages import Message
-from ..messages.language import say
-from ..survey.destination import staged_file
-from .album import Album
+from ..analysis.patch_table import Patches
+from ..analysis.result import Result
+from ..analysis.stands import read_stands
+from ..analysis.totals import Totals
+from ..contract.errors import CoppiceError
+from ..contract.events import Emit, Event, Notice, Progress
+from ..contract.jobs import ReportJob
+from ..contract.messages import Message
+from ..contract.messages.language import say
+from ..io.datasets import file_name
+from ..io.staging import staged_file
 from .camera import Camera
 from .close_ups import largest_patches
-from .document import Section, headings, paragraph, section
-from .doubts import accuracy, not_assessed
+from .document import PictureStore, Section, headings, paragraph, section, write_page
 from .findings import findings, hectares, over_time
 from .overview import overview
-from .page import write_page
 from .permits import permits
 from .provenance import provenance
 from .sheets import MOST_SHEETS, sheets
-from .stand_names import named
-from .stands import measure, stand_list
+from .stands import measure, named, stand_list
 from .subject import Subject
+from .uncertainty import accuracy, not_assessed
 
 _USUAL_SECTIONS = 14  # for the progress bar
 
@@ -54,7 +51,7 @@ def run_report(job: ReportJob, emit: Emit) -> dict[str, Any]:
         on_progress() if isinstance(event, Progress) else emit(event)
 
     with staged_file(out, job.overwrite) as draft:
-        ledger, album = Ledger.of(job.result, job.forest, relay), Album(job.pictures)
+        ledger, album = Totals.of(job.result, job.forest, relay), PictureStore(job.pictures)
         camera = _camera(result, on_progress, emit)
         for part in _sections(Subject(job, ledger, stands, camera, album, on_progress), relay):
             sections.append(part)

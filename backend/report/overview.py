@@ -11,12 +11,12 @@ import numpy as np
 from rasterio.crs import CRS
 
 from ..arrays import Array
+from ..change.periods import CHANGES, VEGETATION
+from ..contract.messages.language import say
 from ..imagery.frames import reproject
 from ..imagery.grid import Grid
 from ..imagery.windows import box
-from ..inference.layers import CHANGES, VEGETATION
-from ..messages.language import say
-from ..survey.chart import COLOURS
+from ..outputs.charts import COLOURS
 from .camera import blank
 from .document import Section, distance, length_and_unit, section
 from .subject import Subject

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..figures import permits as by
-from ..figures.patch_table import Patches
-from ..imagery.datasets import file_name
-from ..messages.language import say
+from ..analysis import permits as by
+from ..analysis.patch_table import Patches
+from ..contract.messages.language import say
+from ..io.datasets import file_name
 from .document import Block, Section, distance, headings, paragraph, period, section, table
 from .subject import Subject
 

@@ -9,12 +9,12 @@ from typing import Any
 
 import cv2
 
-from ..errors import CoppiceError
-from ..events import Emit
-from ..figures.result import Result
-from ..inference.layers import VEGETATION
-from ..jobs import PicturesJob
-from ..survey.destination import SUMMARY
+from ..analysis.result import Result
+from ..change.periods import VEGETATION
+from ..contract.errors import CoppiceError
+from ..contract.events import Emit
+from ..contract.jobs import PicturesJob
+from ..io.staging import SUMMARY
 from .camera import Camera
 from .view import View
 

@@ -2,14 +2,99 @@
 
 from __future__ import annotations
 
+import os
+import re
+import shlex
 from collections.abc import Iterator
+from dataclasses import fields
+from pathlib import Path
 
-from ..imagery.datasets import file_name
-from ..messages import redact
-from ..messages.language import numeral, say, spoken
-from .commands import map_command, report_command
+from ..contract.jobs import MapJob, ReportJob
+from ..contract.messages import redact
+from ..contract.messages.language import Language, numeral, say, spoken
+from ..io.datasets import file_name
 from .document import Block, Section, distance, facts, headings, paragraph, section, table
 from .subject import Subject
+
+# MERGED The command lines that repeat a map and its report.
+
+
+def map_command(job: MapJob) -> str:
+    """Into a folder of its own, so that the signed result stays."""
+    words = ["coppice", "map", *(image.source for image in job.images)]
+    if any(dates := [image.date or "" for image in job.images]):
+        words += _option("dates", ",".join(dates))
+    bands = [image.bands or "" for image in job.images]
+    for order in bands if len(set(bands)) > 1 else filter(None, bands[:1]):
+        words += _option("bands", order)
+    for name in ("crs", "nodata"):
+        if len(values := {getattr(image, name) for image in job.images}) == 1:
+            words += _option(name, values.pop())
+    for setting in fields(job):
+        value = getattr(job, setting.name)
+        if setting.name not in ("images", "out", "overwrite") and value != setting.default:
+            words += _option(setting.name, value)
+    return _line([*words, "--out", f"{job.out}-repeat"])
+
+
+def report_command(job: ReportJob) -> str:
+    forest, out = job.forest, Path(job.out)
+    options: dict[str, object] = {
+        "title": job.title,
+        "author": job.author,
+        "forest": forest.layer and _located(forest.layer),
+        "forest_cover": forest.min_cover,
+        "forest_width": forest.min_width,
+        "forest_area": forest.min_area,
+        "cut_off": job.cut_off,
+        "language": None if job.language == ReportJob.language else job.language,
+        "decimal_mark": None if job.decimal_mark == _usual_mark() else job.decimal_mark,
+    }
+    if stands := job.stands:
+        options |= {"stands": _located(stands.source), "radius": stands.radius}
+        options |= {"name_field": job.name_field, "sheets": () if job.sheets else None}
+    if job.permits:
+        options |= vars(job.permits) | {"permits": _located(job.permits.source), "source": None}
+    words = ["coppice", "report", _located(job.result)]
+    words += [word for name, value in options.items() for word in _option(name, value)]
+    for estimate in job.estimates:
+        parts = _located(estimate.map), _located(estimate.points), estimate.field, estimate.crs
+        words += _option("estimate", tuple(filter(None, parts)))
+    return _line([*words, "--out", f"{out.stem}-repeat{out.suffix}"])
+
+
+def _usual_mark() -> str:
+    return Language(spoken().code).decimal_mark
+
+
+def _located(source: str) -> str:
+    is_file = os.path.exists(source.partition("|")[0])  # noqa: PTH110 (Path's raises on a long URL)
+    return str(Path(source).absolute()) if is_file else redact(source)
+
+
+def _option(name: str, value: object) -> Iterator[str]:
+    flag = "--" + name.replace("_", "-")
+    if isinstance(value, tuple):
+        yield from (flag, *map(str, value))
+    elif str(value).startswith("-"):  # which would be taken for an option
+        yield f"{flag}={value}"
+    elif value is not None:
+        yield from (flag, str(value))
+
+
+def _line(words: list[str]) -> str:
+    return " ".join(map(windows_quoted if os.name == "nt" else shlex.quote, words))
+
+
+def windows_quoted(word: str) -> str:
+    if re.fullmatch(r"[\w:\\/.=+-]+", word):
+        return word
+    # A backslash is special only before a quotation mark, the closing one included.
+    escaped = re.sub(r'(\\*)("|\Z)', lambda match: 2 * match[1] + 2 * match[2], word)
+    return f'"{escaped}"'
+
+
+# MERGED The inputs, the model and the settings: enough to repeat the run.
 
 _MOST_FILES = 3  # named for each date
 

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 import numpy as np
 import shapely
 
-from ..figures.patch_table import Patches, joined
+from ..analysis.patch_table import Patches, joined
+from ..contract.jobs import ACCEPTED, UNCHECKED
+from ..contract.messages.language import say
 from ..imagery.windows import box
-from ..jobs import ACCEPTED, UNCHECKED
-from ..messages.language import say
-from ..survey.chart import COLOURS
+from ..outputs.charts import COLOURS
 from .close_ups import close_up, dates_of, when
 from .document import Block, Section, headings, paragraph, period, section, table
 from .stands import StandFigures

@@ -2,15 +2,52 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
 
+from ..analysis.patch_table import Patches
+from ..analysis.stands import stand_table
 from ..arrays import Array
-from ..figures.stands import stand_table
-from ..messages.language import say
+from ..contract.errors import CoppiceError
+from ..contract.messages.language import say
 from .document import Section, headings, paragraph, section, table
 from .subject import Subject
+
+# MERGED What the user calls each stand.
+
+# In order of preference.
+_NAMELIKE = r"(^|_)name?($|_)", r"stand|parcel|compart|plot|label", r"(^|_)(id|no|nr|code)($|_)"
+
+
+def named(stands: Patches, field: str | None, source_name: str) -> Patches:
+    """With `name` alone, which is empty where a stand has none."""
+    if field and field not in stands.columns:
+        fields = ", ".join(stands.columns)
+        raise CoppiceError("no_such_field", name=source_name, field=field, fields=fields)
+    field = field or _likeliest(stands)
+    names = _texts(stands, field) if field else [""] * len(stands)
+    return Patches(stands.outlines, {"name": np.array(names, object)})
+
+
+def _likeliest(stands: Patches) -> str | None:
+    """A field such as `stand_age` sounds right, but doesn't tell the stands apart."""
+    telling = [f for f in stands.columns if len(set(_texts(stands, f))) > len(stands) / 2]
+    worded = [f for f in telling if stands.columns[f].dtype == object]
+    whole = [f for f in telling if stands.columns[f].dtype.kind in "iu"]
+    likely = [f for pattern in _NAMELIKE for f in worded + whole if re.search(pattern, f, re.I)]
+    return next(iter(likely + worded), None)
+
+
+def _texts(stands: Patches, field: str) -> list[str]:
+    return [
+        "" if value is None or value != value else str(value)
+        for value in stands.columns[field].tolist()
+    ]
+
+
+# MERGED The table of stands, with their periods added up.
 
 MOST_LISTED = 1000  # about 25 pages
 StandFigures = dict[str, Array]  # hectares [stands, periods], by their column's name

@@ -9,24 +9,24 @@ from functools import cached_property
 
 import shapely
 
+from ..analysis.patch_table import Patches
+from ..analysis.result import Entry, Result
+from ..analysis.totals import Totals
 from ..arrays import Array
-from ..figures.ledger import Ledger
-from ..figures.patch_table import Patches
-from ..figures.result import Entry, Result
-from ..inference.layers import CHANGES, CLEARING, VEGETATION
-from ..jobs import ReportJob
-from ..messages.language import numeral, say
-from .album import Album
+from ..change.periods import CHANGES, CLEARING, VEGETATION
+from ..contract.jobs import ReportJob
+from ..contract.messages.language import numeral, say
 from .camera import Camera
+from .document import PictureStore
 
 
 @dataclass(frozen=True)
 class Subject:
     job: ReportJob
-    ledger: Ledger
+    ledger: Totals
     stands: Patches | None  # with `name`
     camera: Camera | None  # None where the imagery is gone
-    album: Album
+    album: PictureStore
     on_progress: Callable[[], None]
 
     @property

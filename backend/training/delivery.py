@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 import onnx
 
-from ..errors import CoppiceError
-from ..events import Emit, Notice, Progress
-from ..jobs import TrainJob
-from ..messages import Message, redact
-from ..models.card import Card
+from ..contract.card import Card
+from ..contract.errors import CoppiceError
+from ..contract.events import Emit, Notice, Progress
+from ..contract.jobs import TrainJob
+from ..contract.messages import Message, redact
+from ..io.staging import staged_file, unfinished_prefix
 from ..models.catalogue import bundled_for, check_fit, glance_at
 from ..models.model import Model
-from ..survey.destination import staged_file, unfinished_prefix
 from .examples.example import Example
 from .examples.sites import Member
 from .examples.split import Split

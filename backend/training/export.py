@@ -12,9 +12,9 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from ..errors import CoppiceError
-from ..inference.engine import Engine
-from ..models.card import Card
+from ..contract.card import Card
+from ..contract.errors import CoppiceError
+from ..inference.engines.engine import Engine
 from ..models.model import COMPARE_INPUTS, ENCODE_OUTPUTS, Model
 from .networks.base import Network, Siamese
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import torch
 
-from ..errors import CoppiceError
+from ..contract.errors import CoppiceError
 from .networks.base import Network
 
 

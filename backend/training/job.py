@@ -6,12 +6,12 @@ import time
 from functools import partial
 from typing import Any
 
-from ..errors import CoppiceError
-from ..events import Emit, Progress
-from ..jobs import CATALOGUE, TrainJob
-from ..jobs.catalogue import PROMPTED
-from ..messages import Message
-from . import zoo
+from ..contract.errors import CoppiceError
+from ..contract.events import Emit, Progress
+from ..contract.jobs import CATALOGUE, TrainJob
+from ..contract.jobs.catalogue import PROMPTED
+from ..contract.messages import Message
+from ..lab import zoo
 from .delivery import deliver, open_session, starting_model
 from .examples.collect import collect
 from .examples.sites import gather_sites, open_members

@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..analysis.accuracy.metrics import Confusion
 from ..arrays import Array
-from ..evaluation.metrics import Confusion
 from .hardware import device_of, mixed_precision
 from .networks.base import Siamese
 

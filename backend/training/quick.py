@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..errors import CoppiceError
-from ..events import Curve, Progress
-from ..jobs import PICTURE, TrainJob
-from ..messages import Message
-from ..models.card import STRIDE
+from ..contract.card import STRIDE
+from ..contract.errors import CoppiceError
+from ..contract.events import Curve, Progress
+from ..contract.jobs import PICTURE, TrainJob
+from ..contract.messages import Message
 from . import probe
 from .networks.catalogue import QUICK
 from .prediction import encode, pooled_iou

@@ -12,10 +12,10 @@ from typing import Any, Generic, TypeVar
 import onnx
 import torch
 
-from ..errors import CancelledError
-from ..events import Curve, Emit, Event, Progress
-from ..jobs import TrainClearingJob, TrainJob
-from ..messages import Message
+from ..contract.errors import CancelledError
+from ..contract.events import Curve, Emit, Event, Progress
+from ..contract.jobs import TrainClearingJob, TrainJob
+from ..contract.messages import Message
 from ..models.model import Model
 from .examples.example import Example
 from .examples.split import Split

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from importlib.util import find_spec
 
-from ..errors import CoppiceError
-from ..events import Notice
-from ..jobs import CATALOGUE, TrainJob
-from ..messages import Message
+from ..contract.errors import CoppiceError
+from ..contract.events import Notice
+from ..contract.jobs import CATALOGUE, TrainJob
+from ..contract.messages import Message
 from .session import Session
 
 _MODULE_OF_EXTRA = {"yolo": "ultralytics", "grounding": "accelerate"}

@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
-from ..errors import CancelledError
-from ..evaluation.metrics import Confusion
-from ..events import Progress
-from ..jobs import PICTURE, TrainJob
-from ..messages import Message
+from ..analysis.accuracy.metrics import Confusion
+from ..contract.errors import CancelledError
+from ..contract.events import Progress
+from ..contract.jobs import PICTURE, TrainJob
+from ..contract.messages import Message
 from .examples.crops import Crops
 from .examples.example import Example
 from .loop import Scores

@@ -13,8 +13,7 @@ from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from ..processing.base import Parameters
 from ..wording import tr
-from .controls import narrow
-from .layouts import column
+from .widgets import column, narrow
 
 OVERLAP, VIEW, POLYGONS = range(3)
 

@@ -7,12 +7,10 @@ from qgis.gui import QgsDoubleSpinBox
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QComboBox, QGridLayout, QLabel, QSlider, QToolButton, QWidget
 
-from ...backend.jobs import LEAST_ALPHA, MOST_ALPHA
+from ...backend.contract.jobs import LEAST_ALPHA, MOST_ALPHA
 from ..processing.base import Parameters
 from ..wording import tr
-from .controls import narrow
-from .layouts import row
-from .text import Note, tooltip
+from .widgets import Note, narrow, row, tooltip
 
 STEPS = 5  # each way: few enough that a drag lands on the middle
 _FIRST_OFFERED = {"PRECISION": 0.9, "RECALL": 0.9, "BETA": 1.0}

@@ -10,8 +10,7 @@ from qgis.PyQt.QtWidgets import QWidget
 
 from ..processing.base import Parameters
 from ..wording import tr
-from .controls import narrow
-from .layouts import Form
+from .widgets import Form, narrow
 
 
 class ClassChoice(QWidget):

@@ -11,11 +11,11 @@ from qgis.PyQt.QtWidgets import QShortcut, QTabWidget
 
 from ..resources import ICON
 from ..wording import tr
-from .keyboard import order_tabbing
 from .map_tab import MapTab
 from .report.tab import ReportTab
 from .review.tab import ReviewTab
 from .train.tab import TrainTab
+from .widgets import order_tabbing
 
 
 class CoppiceDock(QgsDockWidget):

@@ -12,9 +12,7 @@ from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from ..processing.base import Parameters
 from ..wording import stored
-from .controls import narrow
-from .layouts import Form
-from .text import tooltip
+from .widgets import Form, narrow, tooltip
 
 
 class Fields:

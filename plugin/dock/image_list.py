@@ -18,9 +18,9 @@ from qgis.PyQt.QtWidgets import (
     QTreeWidget,
 )
 
-from ...backend.jobs import Image
+from ...backend.contract.jobs import Image
 from ..credentials import redact
-from ..results.group import is_result
+from ..layers.results import is_result
 from ..sources.images import only_qgis_reads
 from ..wording import tr
 from .image_row import BANDS, DATE, NAME, CellEditor, Row

@@ -17,12 +17,12 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ...backend.jobs import Image
+from ...backend.contract.jobs import Image
 from ..processing.base import Parameters
 from ..processing.imagery import BANDS_SEPARATOR, DATE_SEPARATOR
 from ..sources.layers import direct_image
 from ..wording import say, tr
-from .text import tooltip
+from .widgets import tooltip
 
 NAME, DATE, BANDS = range(3)
 

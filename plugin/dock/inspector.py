@@ -8,8 +8,8 @@ from threading import Event, Lock, Thread
 from qgis.core import QgsProcessingException
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from ...backend.errors import CancelledError
-from ...backend.jobs import Job
+from ...backend.contract.errors import CancelledError
+from ...backend.contract.jobs import Job
 from ..runtime.environment import note_proxy
 from ..runtime.workers import WORKERS
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QFileDialog, QFrame, QGridLayout, QMessageBox, QPushButton
 
+from ..installer.graphics import has_nvidia
 from ..runtime.environment import backend_python, is_outdated
-from ..runtime.graphics import has_nvidia
 from ..runtime.pins import MAPPING
 from ..wording import tr
-from .text import Note
+from .widgets import Note
 
 
 class InstallOffer(QFrame):

@@ -24,12 +24,11 @@ from .feature_maps import features_button
 from .fields import Fields
 from .image_list import ImageList
 from .image_row import as_parameters
-from .layouts import Form, column, folded
 from .model_box import ModelBox
 from .output import default_parent, fresh_folder
 from .product_button import ProductButton
 from .sample import load_sample
-from .text import Note, tooltip
+from .widgets import Form, Note, column, folded, tooltip
 from .years_box import YearsBox
 
 

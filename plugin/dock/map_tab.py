@@ -12,10 +12,10 @@ from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtGui import QShowEvent
 from qgis.PyQt.QtWidgets import QPushButton
 
-from ...backend.jobs import InspectJob
-from ...backend.messages import Message
+from ...backend.contract.jobs import InspectJob
+from ...backend.contract.messages import Message
+from ..layers.preview import Preview
 from ..processing.base import Parameters
-from ..results.preview import Preview
 from ..runtime.environment import backend_python
 from ..runtime.tiers import tier_for_clouds
 from ..wording import say, tr

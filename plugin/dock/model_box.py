@@ -8,13 +8,11 @@ from typing import Any
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QWidget
 
-from ...backend.jobs import AUTO
-from ..results.models import score_lines, trained_models
+from ...backend.contract.jobs import AUTO
+from ..layers.training import score_lines, trained_models
 from ..wording import stored, tr
 from .class_choice import ClassChoice
-from .controls import browse_button, narrow
-from .layouts import row
-from .text import bullets, tooltip
+from .widgets import browse_button, bullets, narrow, row, tooltip
 
 
 class ModelList(QComboBox):

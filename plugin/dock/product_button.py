@@ -6,7 +6,7 @@ from qgis.PyQt.QtWidgets import QFileDialog, QMenu, QPushButton
 
 from ..wording import tr
 from .image_list import ImageList
-from .text import tooltip
+from .widgets import tooltip
 
 
 class ProductButton(QPushButton):

@@ -9,13 +9,11 @@ from qgis.core import QgsProject
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QWidget
 
-from ..results.group import is_result
+from ..layers.results import is_result
 from ..review.result import read_summary, written
 from ..wording import tr
-from .controls import browse_button, delayed, narrow
-from .layouts import column, row
 from .output import default_parent
-from .text import Note, tooltip
+from .widgets import Note, browse_button, column, delayed, narrow, row, tooltip
 
 
 class ResultBox(QWidget):

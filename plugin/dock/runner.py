@@ -16,7 +16,7 @@ from qgis.PyQt.QtWidgets import QGridLayout, QProgressBar, QPushButton, QWidget
 from ..processing.base import Parameters
 from ..processing.feedback import DockFeedback
 from ..wording import tr
-from .text import Note
+from .widgets import Note
 
 # A task holds bare pointers to these, and may outlast the panel.
 _IN_USE: dict[QgsProcessingAlgRunnerTask, tuple[QgsProcessingContext, DockFeedback]] = {}

@@ -9,9 +9,7 @@ from typing import Any
 from qgis.PyQt.QtWidgets import QTreeWidgetItem, QWidget
 
 from ..wording import percent, tr
-from .layouts import column
-from .table import Table, table_row
-from .text import Note, tooltip
+from .widgets import Note, Table, column, table_row, tooltip
 
 
 class SceneChoice(QWidget):

@@ -14,10 +14,10 @@ from ..processing.base import Parameters
 from ..runtime.environment import backend_python
 from ..runtime.pins import MAPPING
 from ..wording import tr
-from .controls import delayed
 from .inspector import Inspector
 from .install_offer import InstallOffer
 from .runner import Runner
+from .widgets import delayed
 
 _PAUSE_MILLISECONDS = 200  # a burst of changes asks the backend once
 _WIDTH_IN_DIGITS = 50  # room for a period and its two figures, beside a scroll bar

@@ -8,13 +8,20 @@ from typing import Any
 
 from qgis.PyQt.QtWidgets import QPushButton, QTreeWidgetItem, QWidget
 
-from ..results.names import by_kind, is_long, kind_names, period
+from ..layers.names import by_kind, is_long, kind_names, period
 from ..wording import hectares, tr
-from .controls import open_on_desktop
-from .layouts import column, row
 from .scene_choice import SceneChoice
-from .table import Table, in_colour, table_row
-from .text import Note, bullets, tooltip
+from .widgets import (
+    Note,
+    Table,
+    bullets,
+    column,
+    in_colour,
+    open_on_desktop,
+    row,
+    table_row,
+    tooltip,
+)
 from .year_chart import YearChart
 
 

@@ -14,9 +14,7 @@ from qgis.PyQt.QtWidgets import QPushButton, QWidget
 from ..processing.base import Parameters
 from ..processing.unfinished import delete, delete_if_empty, left_in, size_of
 from ..wording import tr
-from .controls import agrees
-from .layouts import row
-from .text import Note, tooltip
+from .widgets import Note, agrees, row, tooltip
 
 UNFINISHED_SETTING = "coppice/unfinished"  # as JSON, each folder with the key of its inputs
 _NO_BEARING = ("AREA", "EXTENT", "THREADS")  # a finished tile serves whatever these are

@@ -10,10 +10,10 @@ from qgis.PyQt.QtCore import QLocale, QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QPainter, QPaintEvent
 from qgis.PyQt.QtWidgets import QWidget
 
-from ..results.names import kind_names
-from ..results.styles import COLOURS
+from ..layers.names import kind_names
+from ..layers.styles import COLOURS
 from ..wording import hectares, tr
-from .text import tooltip
+from .widgets import tooltip
 
 _KINDS = ("clearing", "regrowth", "green_up")
 _HEIGHT_LINES = 10

@@ -10,8 +10,7 @@ from qgis.PyQt.QtWidgets import QCheckBox, QLabel, QSpinBox, QWidget
 
 from ..processing.base import Parameters
 from ..wording import tr
-from .layouts import row
-from .text import tooltip
+from .widgets import row, tooltip
 
 _YEARS_OFFERED = 15  # where the images' dates aren't known, as for a folder of many
 

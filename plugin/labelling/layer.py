@@ -22,7 +22,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor
 
-from ...backend.jobs import COMPLETE, LABEL_FIELD, VEGETATION
+from ...backend.contract.jobs import COMPLETE, LABEL_FIELD, VEGETATION
 from ..wording import tr
 from .purposes import CLEARING, class_colours, class_names
 from .shapes import enclosed

@@ -24,8 +24,8 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from ...backend.errors import CancelledError
-from ...backend.jobs import Image, OutlineJob
+from ...backend.contract.errors import CancelledError
+from ...backend.contract.jobs import Image, OutlineJob
 from ..runtime.environment import note_proxy
 from ..runtime.workers import WORKERS
 from ..sources.grid import plan

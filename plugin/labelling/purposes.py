@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...backend.jobs import COMPLETE, OTHER, VEGETATION
+from ...backend.contract.jobs import COMPLETE, OTHER, VEGETATION
 from ..wording import tr
 
 # A purpose is VEGETATION or this. In either, a label's value VEGETATION marks what is to be found.

@@ -20,7 +20,7 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QMarginsF
 from qgis.PyQt.QtGui import QPageSize, QPainter, QPdfWriter
 
-from ..results.group import add_result_group, mark_as_result
+from ..layers.results import add_result_group, mark_as_result
 from ..wording import tr
 from .blocks import add_section
 from .pages import Pages

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from qgis.core import QgsProcessingContext
 
-from ...backend.jobs import LEAST_ALPHA, MOST_ALPHA, MapJob
+from ...backend.contract.jobs import LEAST_ALPHA, MOST_ALPHA, MapJob
 from ..wording import tr
 from .base import CoppiceAlgorithm, Parameters
 from .parameters import number

@@ -22,10 +22,10 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QThread
 from qgis.PyQt.QtGui import QIcon
 
-from ...backend.errors import CancelledError
-from ...backend.messages.language import read_number
+from ...backend.contract.errors import CancelledError
+from ...backend.contract.messages.language import read_number
+from ..layers.results import remove_replaced
 from ..resources import ICON
-from ..results.group import remove_replaced
 from ..runtime.environment import note_proxy
 from ..runtime.locks import claimed
 from ..sources.features import FeatureCopy

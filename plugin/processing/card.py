@@ -11,9 +11,9 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
-from ...backend.jobs import CardJob
-from ...backend.jobs.mapping import UNITS
-from ..results.models import remember
+from ...backend.contract.jobs import CardJob
+from ...backend.contract.jobs.mapping import UNITS
+from ..layers.training import remember
 from ..wording import tr
 from .base import CoppiceAlgorithm, Parameters
 from .parameters import choice, declare_overwrite, number, whole_number

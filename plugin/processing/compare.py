@@ -14,10 +14,10 @@ from qgis.core import (
     QgsProcessingOutputString,
 )
 
-from ...backend.jobs import VEGETATION, CompareJob, DataSet
-from ...backend.messages import Message
-from ...backend.messages.language import read_number
-from ..results.models import remember
+from ...backend.contract.jobs import VEGETATION, CompareJob, DataSet
+from ...backend.contract.messages import Message
+from ...backend.contract.messages.language import read_number
+from ..layers.training import remember
 from ..runtime.pins import TRAINING
 from ..runtime.tiers import require
 from ..wording import say, tr

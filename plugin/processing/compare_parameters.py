@@ -12,7 +12,7 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
-from ...backend.jobs import CATALOGUE, VEGETATION, CompareJob
+from ...backend.contract.jobs import CATALOGUE, VEGETATION, CompareJob
 from ..wording import stored, tr
 from .base import CoppiceAlgorithm
 from .discreet import LayersParameter, PathsParameter

@@ -21,8 +21,8 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ...backend.jobs import EvaluateJob
-from ..results.outcomes import add_outcomes
+from ...backend.contract.jobs import EvaluateJob
+from ..layers.analysis import add_outcomes
 from ..sources.area import Area
 from ..sources.labels import LabelCopy, mask_labels
 from ..wording import decimal, tr

@@ -8,7 +8,7 @@ from qgis.core import (
     QgsProcessingParameterFileDestination,
 )
 
-from ...backend.jobs import ExportJob
+from ...backend.contract.jobs import ExportJob
 from ..wording import tr
 from .base import Parameters
 from .figure_parameters import declare_forest

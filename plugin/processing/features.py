@@ -18,8 +18,8 @@ from qgis.core import (
     QgsUnitTypes,
 )
 
-from ...backend.jobs import FeaturesJob, Image
-from ..results.aids import add_feature_maps
+from ...backend.contract.jobs import FeaturesJob, Image
+from ..layers.training import add_feature_maps
 from ..sources.images import crs_of
 from ..wording import tr
 from .base import CoppiceAlgorithm, Parameters, is_set

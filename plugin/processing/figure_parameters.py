@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from qgis.core import QgsProcessing, QgsProcessingParameterString
 
-from ...backend.jobs import Forest, Permits, Stands
+from ...backend.contract.jobs import Forest, Permits, Stands
 from ..wording import tr
 from .base import CoppiceAlgorithm
 from .discreet import FeaturesParameter

@@ -17,8 +17,8 @@ from qgis.core import (
     QgsProject,
 )
 
-from ...backend.jobs import Forest, Permits, Stands
-from ..results.names import layer_name, tally_parts
+from ...backend.contract.jobs import Forest, Permits, Stands
+from ..layers.names import layer_name, tally_parts
 from ..sources.features import FeatureCopy
 from ..wording import hectares, tr
 from .base import CoppiceAlgorithm, Parameters

@@ -16,7 +16,7 @@ from qgis.core import (
     QgsReferencedRectangle,
 )
 
-from ...backend.jobs import AUTO, Image
+from ...backend.contract.jobs import AUTO, Image
 from ..credentials import redact
 from ..sources.images import layer_images
 from ..sources.layers import LayerCopy

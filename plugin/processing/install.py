@@ -12,7 +12,7 @@ from qgis.core import (
     QgsProcessingParameterFile,
 )
 
-from ..runtime.installer import install
+from ..installer.install import install
 from ..runtime.pins import MAPPING, TIERS
 from ..wording import tr
 from .base import CoppiceAlgorithm, Parameters

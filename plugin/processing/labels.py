@@ -20,7 +20,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ...backend.jobs import Labels
+from ...backend.contract.jobs import Labels
 from ..credentials import redact
 from ..labelling.layer import purpose_of
 from ..labelling.purposes import CLEARING

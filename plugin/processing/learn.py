@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from qgis.core import QgsProcessingContext, QgsProcessingFeedback
 
-from ...backend.jobs import LearnJob
+from ...backend.contract.jobs import LearnJob
 from ..wording import tr
 from .base import CoppiceAlgorithm, Parameters
 from .parameters import declare_result, number

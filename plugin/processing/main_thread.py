@@ -12,7 +12,7 @@ from typing import Any, Callable
 from qgis.core import QgsFeedback
 from qgis.PyQt.QtCore import QObject, pyqtSignal, pyqtSlot
 
-from ...backend.errors import CancelledError
+from ...backend.contract.errors import CancelledError
 
 
 class _Errands(QObject):

@@ -16,10 +16,9 @@ from qgis.core import (
     QgsReferencedRectangle,
 )
 
-from ...backend.errors import CancelledError
-from ...backend.jobs import MapJob
-from ..results.group import add_group
-from ..results.layers import save_styles
+from ...backend.contract.errors import CancelledError
+from ...backend.contract.jobs import MapJob
+from ..layers.results import add_group, save_styles
 from ..runtime.tiers import require, tier_for
 from ..sources.area import Area
 from ..wording import tr

@@ -13,7 +13,7 @@ from qgis.core import (
     QgsProcessingOutputRasterLayer,
 )
 
-from ..results.names import by_kind, kind_names, layer_name, when_names
+from ..layers.names import by_kind, kind_names, layer_name, when_names
 from ..wording import hectares, percent, tr
 from .base import CoppiceAlgorithm, Parameters
 

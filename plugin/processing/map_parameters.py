@@ -10,7 +10,7 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
-from ...backend.jobs import CLOUD_TESTS, DEVICES, ENGINES, MapJob
+from ...backend.contract.jobs import CLOUD_TESTS, DEVICES, ENGINES, MapJob
 from ..wording import tr
 from .balance import declare_balance
 from .base import CoppiceAlgorithm

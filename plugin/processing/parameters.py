@@ -10,7 +10,7 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
-from ...backend.jobs import AUTO, DEVICES
+from ...backend.contract.jobs import AUTO, DEVICES
 from ..wording import tr
 from .base import CoppiceAlgorithm
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from qgis.core import QgsProcessingOutputString, QgsProject
 
-from ...backend.jobs import PermitsJob
-from ..results.figures import add_permits
-from ..results.names import permit_parts
+from ...backend.contract.jobs import PermitsJob
+from ..layers.analysis import add_permits
+from ..layers.names import permit_parts
 from ..wording import hectares, tr
 from .base import Parameters
 from .figure_parameters import declare_forest, declare_permits

@@ -17,7 +17,7 @@ from qgis.core import (
     QgsProviderRegistry,
 )
 
-from ...backend.jobs import EstimateJob
+from ...backend.contract.jobs import EstimateJob
 from ..sources.features import FeatureCopy
 from ..sources.labels import mask_labels
 from ..sources.layers import wkt

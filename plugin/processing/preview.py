@@ -15,7 +15,7 @@ from qgis.core import (
     QgsReferencedRectangle,
 )
 
-from ...backend.jobs import InspectJob, MapJob
+from ...backend.contract.jobs import InspectJob, MapJob
 from ..runtime.workers import WORKERS
 from ..sources.area import Area
 from ..sources.images import card_for_copies, only_qgis_reads

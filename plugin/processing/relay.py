@@ -7,7 +7,7 @@ from typing import Any
 
 from qgis.core import QgsProcessingFeedback
 
-from ...backend import events, jobs
+from ...backend.contract import events, jobs
 from ..runtime.workers import WORKERS
 from ..wording import in_language, say, time_left, tr
 from .feedback import DockFeedback

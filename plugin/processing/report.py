@@ -21,11 +21,11 @@ from qgis.core import (
     QgsProject,
 )
 
-from ...backend.jobs import EstimateJob, ReportJob
-from ...backend.messages import Message
+from ...backend.contract.jobs import EstimateJob, ReportJob
+from ...backend.contract.messages import Message
 from ..dock.output import fresh_path
+from ..layers.names import layer_name
 from ..layout.pdf import MOST_SHEETS, print_report, sheets_left_out
-from ..results.names import layer_name
 from ..review.result import Result, read_summary
 from ..review.sample import Sample, sample_path
 from ..runtime.workers import WORKERS

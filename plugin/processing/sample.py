@@ -12,7 +12,7 @@ from qgis.core import (
     QgsProcessingParameterVectorDestination,
 )
 
-from ...backend.jobs import SampleJob
+from ...backend.contract.jobs import SampleJob
 from ..wording import hectares, tr
 from .base import CoppiceAlgorithm, Parameters
 from .parameters import declare_overwrite, declare_seed, number, whole_number

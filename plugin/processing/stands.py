@@ -7,8 +7,8 @@ from typing import Any
 
 from qgis.core import QgsProcessingException, QgsProject
 
-from ...backend.jobs import StandsJob
-from ..results.figures import add_stands
+from ...backend.contract.jobs import StandsJob
+from ..layers.analysis import add_stands
 from ..wording import tr
 from .base import Parameters
 from .figure_parameters import declare_forest, declare_stands

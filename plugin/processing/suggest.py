@@ -15,8 +15,8 @@ from qgis.core import (
     QgsReferencedRectangle,
 )
 
-from ...backend.jobs import SuggestJob
-from ..results.aids import add_suggestions
+from ...backend.contract.jobs import SuggestJob
+from ..layers.training import add_suggestions
 from ..runtime.pins import TRAINING
 from ..runtime.tiers import require
 from ..wording import tr

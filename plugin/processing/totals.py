@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...backend.jobs import TallyJob
+from ...backend.contract.jobs import TallyJob
 from ..wording import tr
 from .base import Parameters
 from .figure_parameters import declare_forest

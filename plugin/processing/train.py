@@ -6,8 +6,8 @@ from typing import Any
 
 from qgis.core import QgsProcessingContext
 
-from ...backend.jobs import CATALOGUE, VEGETATION, TrainJob
-from ...backend.jobs.catalogue import PROMPTED
+from ...backend.contract.jobs import CATALOGUE, VEGETATION, TrainJob
+from ...backend.contract.jobs.catalogue import PROMPTED
 from ..wording import tr
 from .base import Parameters
 from .imagery import UNLABELLED, Imagery

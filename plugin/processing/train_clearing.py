@@ -6,7 +6,7 @@ from typing import Any
 
 from qgis.core import QgsProcessingContext, QgsProcessingException
 
-from ...backend.jobs import CLEARING_NETWORKS, EXTENT_METHODS, TrainClearingJob
+from ...backend.contract.jobs import CLEARING_NETWORKS, EXTENT_METHODS, TrainClearingJob
 from ..labelling.purposes import CLEARING
 from ..wording import tr
 from .base import Parameters

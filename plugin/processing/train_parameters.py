@@ -8,8 +8,8 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
-from ...backend.jobs import AUTO, CATALOGUE, METHODS, NETWORKS, VEGETATION, TrainJob
-from ...backend.jobs.catalogue import Entry
+from ...backend.contract.jobs import AUTO, CATALOGUE, METHODS, NETWORKS, VEGETATION, TrainJob
+from ...backend.contract.jobs.catalogue import Entry
 from ..wording import stored, tr
 from .base import CoppiceAlgorithm
 from .imagery import UNLABELLED, declare_imagery

@@ -16,8 +16,8 @@ from qgis.core import (
     QgsProcessingParameterFileDestination,
 )
 
-from ...backend.jobs import Image, LearnJob, TrainClearingJob, TrainJob
-from ..results.models import remember, score_lines
+from ...backend.contract.jobs import Image, LearnJob, TrainClearingJob, TrainJob
+from ..layers.training import remember, score_lines
 from ..runtime.pins import TRAINING
 from ..runtime.tiers import require
 from ..wording import say, tr

@@ -11,8 +11,8 @@ from secrets import token_hex
 
 from qgis.core import QgsProcessingException
 
-from ...backend.jobs import MapJob
-from ...backend.messages import Message
+from ...backend.contract.jobs import MapJob
+from ...backend.contract.messages import Message
 from ..wording import say
 
 TILES, COPIES, ANY = ".coppice-resume-", ".coppice-copies-", ".coppice-"

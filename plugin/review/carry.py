@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ...backend.jobs import ACCEPTED, REJECTED, REVIEW_FILE
+from ...backend.contract.jobs import ACCEPTED, REJECTED, REVIEW_FILE
 from ..wording import tr
 from .result import Result, read_summary, written
 from .verdicts import UNDONE, Verdict, VerdictFile

@@ -18,8 +18,8 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ...backend.jobs import ACCEPTED, REJECTED
-from ..results.group import mark_as_result
+from ...backend.contract.jobs import ACCEPTED, REJECTED
+from ..layers.results import mark_as_result
 from ..wording import tr
 from .review import Review
 from .verdicts import Verdict, blank_layer

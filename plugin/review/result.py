@@ -18,7 +18,7 @@ from qgis.core import (
 )
 from qgis.PyQt import sip
 
-from ..results.names import by_kind
+from ..layers.names import by_kind
 from ..wording import tr
 from .geopackage import refusal
 

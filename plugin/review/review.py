@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from qgis.core import QgsGeometry, QgsProcessingException
 
-from ...backend.jobs import ACCEPTED, REJECTED
+from ...backend.contract.jobs import ACCEPTED, REJECTED
 from ..labelling.shapes import enclosed
 from ..wording import tr
 from .geopackage import opened

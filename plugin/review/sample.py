@@ -7,7 +7,7 @@ from pathlib import Path
 
 from qgis.core import QgsPointXY
 
-from ...backend.jobs import REFERENCE_FIELD
+from ...backend.contract.jobs import REFERENCE_FIELD
 from .geopackage import opened, shape_of
 from .result import Entry, Result
 from .verdicts import now

@@ -18,8 +18,8 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ...backend.jobs import REVIEW_FILE, REVIEW_FORMAT, VERDICTS
-from ...backend.messages import Message
+from ...backend.contract.jobs import REVIEW_FILE, REVIEW_FORMAT, VERDICTS
+from ...backend.contract.messages import Message
 from ..wording import say
 from .geopackage import opened, refusal, shape_of
 from .result import moved

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from qgis.core import QgsProcessingException
 
-from ...backend import jobs
+from ...backend.contract import jobs
 from ..wording import tr
 from .environment import backend_python
 from .pins import MAPPING, TRAINING

@@ -13,8 +13,8 @@ from typing import Any, Callable
 
 from qgis.core import QgsMessageLog, QgsProcessingException
 
-from ...backend import events, jobs
-from ...backend.errors import CancelledError
+from ...backend.contract import events, jobs
+from ...backend.contract.errors import CancelledError
 from ..credentials import redact
 from ..resources import LAUNCHER
 from ..wording import say, tr

@@ -15,7 +15,7 @@ from qgis.core import (
     QgsReferencedRectangle,
 )
 
-from ...backend.jobs import AUTO, Image, InspectJob
+from ...backend.contract.jobs import AUTO, Image, InspectJob
 from ..runtime.workers import WORKERS
 from ..wording import say, tr
 from .grid import plan

@@ -20,7 +20,7 @@ from qgis.core import (
     QgsVectorLayerFeatureSource,
 )
 
-from ...backend.jobs import LABEL_FIELD, Labels
+from ...backend.contract.jobs import LABEL_FIELD, Labels
 from ..credentials import redact
 from ..labelling.layer import is_label_layer
 from ..wording import tr

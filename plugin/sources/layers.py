@@ -18,7 +18,7 @@ from qgis.core import (
 )
 from qgis.PyQt import sip
 
-from ...backend.jobs import Image
+from ...backend.contract.jobs import Image
 from ..credentials import redact
 
 

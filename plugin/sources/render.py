@@ -17,7 +17,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import Qt
 
-from ...backend.errors import CancelledError
+from ...backend.contract.errors import CancelledError
 from ..wording import tr
 from .grid import Grid
 from .layers import LayerCopy

@@ -18,7 +18,7 @@ from qgis.core import (
     QgsWkbTypes,
 )
 
-from ...backend.errors import CancelledError
+from ...backend.contract.errors import CancelledError
 from ..wording import tr
 
 

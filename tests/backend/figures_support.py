@@ -10,13 +10,13 @@ import pyogrio
 import shapely
 from support import AFTER, Raster
 
-from coppice.backend.events import Done
-from coppice.backend.figures.result import Result
+from coppice.backend.analysis.result import Result
+from coppice.backend.change.periods import Layer
+from coppice.backend.contract.events import Done
 from coppice.backend.imagery.area import Area
-from coppice.backend.imagery.datasets import reading
-from coppice.backend.inference.layers import Layer
+from coppice.backend.io.datasets import reading
+from coppice.backend.outputs.layers import LayerWriter
 from coppice.backend.runner import run
-from coppice.backend.survey.outputs import Survey
 
 GRID = Raster.open(AFTER)
 CLEARING = "clearing_2018-07-01_2019-07-01"
@@ -29,7 +29,7 @@ def redrawn(mapped, folder, before, cleared, hidden=None):
     with reading():
         result = Result.open(str(folder))
     whole, dates = result.grid.window, ["2018-07-01", "2019-07-01"]
-    survey = Survey(
+    survey = LayerWriter(
         folder,
         result.grid,
         Area(whole),

@@ -12,8 +12,8 @@ import rasterio.warp
 import shapely
 from affine import Affine
 
-from coppice.backend.events import Done, Failed
-from coppice.backend.jobs import Image, MapJob
+from coppice.backend.contract.events import Done, Failed
+from coppice.backend.contract.jobs import Image, MapJob
 from coppice.backend.runner import run
 
 ROOT = Path(__file__).resolve().parents[2]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from support import ROOT
 
-from coppice.backend.messages import TEMPLATES
+from coppice.backend.contract.messages import TEMPLATES
 
 CONTRACT = {f"backend.{name}" for name in ("jobs", "events", "errors", "messages")}
 TRAINING_TIER = {

@@ -5,10 +5,9 @@ import onnx
 import onnx.parser
 import pytest
 
-from coppice.backend.evaluation.comparison.conditions import CONDITIONS, altered
-from coppice.backend.evaluation.comparison.cost import count_flops, count_parameters
-from coppice.backend.evaluation.comparison.ranking import Row, rank, verdict
-from coppice.backend.evaluation.comparison.scoring import pooled, tally
+from coppice.backend.lab.comparison.cost import count_flops, count_parameters
+from coppice.backend.lab.comparison.ranking import Row, rank, verdict
+from coppice.backend.lab.comparison.scoring import CONDITIONS, altered, pooled, tally
 
 
 def test_pixels_are_counted_by_place():

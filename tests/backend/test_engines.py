@@ -9,9 +9,9 @@ import onnxruntime
 import pytest
 from support import AFTER, BEFORE, enlarged, layer, mapped, mask, refusal
 
-from coppice.backend.inference import engine
-from coppice.backend.inference.runtimes import ENCODE, ort
-from coppice.backend.inference.runtimes.batches import Batches, largest_batch
+from coppice.backend.inference.engines import ENCODE, engine
+from coppice.backend.inference.engines import onnxruntime as ort
+from coppice.backend.inference.engines.batches import Batches, largest_batch
 from coppice.backend.models.catalogue import named
 
 needs_openvino = pytest.mark.skipif(not find_spec("openvino"), reason="it is for x86 alone")
@@ -36,7 +36,7 @@ def windows():
 @needs_openvino
 @pytest.mark.parametrize("precision", ["fp32", "bf16", "int8"])
 def test_openvino_gives_the_same_map_and_is_named(precision, pair, out):
-    from coppice.backend.inference.runtimes.vino import has_bf16
+    from coppice.backend.inference.engines.openvino import has_bf16
 
     images, exact_folder, exact = pair
     if precision == "bf16" and not has_bf16():

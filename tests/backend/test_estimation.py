@@ -14,14 +14,14 @@ from affine import Affine
 from figures_support import finish
 from support import Raster, command
 
-from coppice.backend.errors import CancelledError
-from coppice.backend.estimation import allocation, coordinates
-from coppice.backend.estimation.class_map import open_class_map
-from coppice.backend.estimation.drawing import draw
-from coppice.backend.estimation.olofsson import estimates
-from coppice.backend.estimation.strata import measure_strata
-from coppice.backend.events import Cancelled, Done, Failed, Notice
-from coppice.backend.jobs import EstimateJob, SampleJob
+from coppice.backend.analysis.estimation import points as coordinates
+from coppice.backend.analysis.estimation import sample as allocation
+from coppice.backend.analysis.estimation.olofsson import estimates
+from coppice.backend.analysis.estimation.sample import draw
+from coppice.backend.analysis.estimation.strata import measure_strata, open_class_map
+from coppice.backend.contract.errors import CancelledError
+from coppice.backend.contract.events import Cancelled, Done, Failed, Notice
+from coppice.backend.contract.jobs import EstimateJob, SampleJob
 from coppice.backend.runner import run
 
 EQUAL_AREA, UTM = "EPSG:3035", "EPSG:32635"

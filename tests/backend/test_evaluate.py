@@ -13,13 +13,14 @@ from affine import Affine
 from rasterio.windows import Window
 from support import Raster
 
+from coppice.backend.analysis.accuracy import matching, pixels
+from coppice.backend.analysis.accuracy import pixels as curve
+from coppice.backend.analysis.accuracy.matching import disc, near
+from coppice.backend.analysis.accuracy.metrics import Confusion
 from coppice.backend.cli import main
-from coppice.backend.evaluation import curve, matching, pixels
-from coppice.backend.evaluation.metrics import Confusion
-from coppice.backend.evaluation.nearness import disc, near
-from coppice.backend.events import Done, Notice, Progress
+from coppice.backend.contract.events import Done, Notice, Progress
+from coppice.backend.contract.jobs import EvaluateJob
 from coppice.backend.imagery.frames import reproject
-from coppice.backend.jobs import EvaluateJob
 from coppice.backend.runner import run
 
 TEN = Affine(10, 0, 500_000, 0, -10, 5_000_000)

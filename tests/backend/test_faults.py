@@ -16,7 +16,7 @@ import shapely
 from affine import Affine
 from support import AFTER, BEFORE, Raster, command, mapped, picture, refusal, save_area
 
-from coppice.backend.jobs import Image
+from coppice.backend.contract.jobs import Image
 from coppice.backend.models.catalogue import named
 from coppice.backend.models.model import Model
 

@@ -18,15 +18,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rasterio.windows import Window
 
+from coppice.backend.change.periods import Layer
 from coppice.backend.imagery.area import Area
 from coppice.backend.imagery.grid import Grid
 from coppice.backend.imagery.windows import box, overlap, spread, within
-from coppice.backend.inference.layers import Layer
 from coppice.backend.inference.tiles import Tiling
-from coppice.backend.survey import geopackage, stitcher
-from coppice.backend.survey.geotiff import cloud_optimized
-from coppice.backend.survey.outputs import Survey
-from coppice.backend.survey.sieve import sieve
+from coppice.backend.outputs import geopackage, stitcher
+from coppice.backend.outputs.geotiff import cloud_optimized
+from coppice.backend.outputs.layers import LayerWriter
+from coppice.backend.outputs.sieve import sieve
 
 DATES = ["2018", "2019", "2020", "2021"]
 sides = st.integers(1, 40)
@@ -73,7 +73,7 @@ def surveyed(planes, size, min_pixels=1, area=None):
     area, layer = area or Area(grid.window), Layer("clearing", (2, 3), DATES[2:], "cleared")
     touched = list(filter(area.touches, blocks(planes[0], size)))
     with tempfile.TemporaryDirectory() as folder:
-        survey = Survey(Path(folder), grid, area, touched, min_pixels, as_on_a_cluster, DATES)
+        survey = LayerWriter(Path(folder), grid, area, touched, min_pixels, as_on_a_cluster, DATES)
         (entry,) = survey.write([layer], partial(read_plane, planes), lambda done: None)
         _, _, wkb, columns = pyogrio.raw.read(Path(folder, "patches.gpkg"))
         rasters = {}

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coppice.backend.inference.history import Looks, follow
-from coppice.backend.inference.layers import Calendar
+from coppice.backend.change.history import Looks, follow
+from coppice.backend.change.periods import Calendar
 
 CLOUD = None
 YEARS = [str(year) for year in range(2010, 2030)]

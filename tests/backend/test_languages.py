@@ -13,15 +13,15 @@ import pytest
 from figures_support import finish
 from support import ROOT, SAMPLE
 
+from coppice.backend.analysis.estimation.estimate import _named
 from coppice.backend.cli import main
-from coppice.backend.estimation.estimate import _named
-from coppice.backend.jobs import CATALOGUE, EvaluateJob, Forest, ReportJob, Stands
-from coppice.backend.messages import Message
-from coppice.backend.messages.catalogues import nearest
-from coppice.backend.messages.language import Language
-from coppice.backend.messages.phrases import PHRASES, recognise
+from coppice.backend.contract.jobs import CATALOGUE, EvaluateJob, Forest, ReportJob, Stands
+from coppice.backend.contract.messages import Message
+from coppice.backend.contract.messages.catalogues import nearest
+from coppice.backend.contract.messages.language import Language
+from coppice.backend.contract.messages.phrases import PHRASES, recognise
+from coppice.backend.contract.settings import _RANGES
 from coppice.backend.models.catalogue import bundled
-from coppice.backend.settings import _RANGES
 
 MARKED = re.compile("«[^«»]*»")
 

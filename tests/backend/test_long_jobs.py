@@ -10,9 +10,9 @@ import pyogrio
 import pytest
 from support import AFTER, BEFORE, CLI, Raster, enlarged, mapped, refusal
 
-from coppice.backend.errors import CancelledError
-from coppice.backend.events import Cancelled, Done, Notice, Progress
-from coppice.backend.jobs import Image, MapJob
+from coppice.backend.contract.errors import CancelledError
+from coppice.backend.contract.events import Cancelled, Done, Notice, Progress
+from coppice.backend.contract.jobs import Image, MapJob
 from coppice.backend.runner import run
 
 

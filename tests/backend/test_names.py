@@ -1,8 +1,8 @@
 import pytest
 
-from coppice.backend.imagery.band_names import roles_from_names
-from coppice.backend.imagery.dates import find_date
-from coppice.backend.messages import redact
+from coppice.backend.contract.messages import redact
+from coppice.backend.imagery.bands import roles_from_names
+from coppice.backend.io.dates import find_date
 
 
 @pytest.mark.parametrize(

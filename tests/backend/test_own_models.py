@@ -9,14 +9,14 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 from support import Raster, command, mapped, mask, refusal
 
-from coppice.backend.errors import CoppiceError
-from coppice.backend.events import Done
-from coppice.backend.figures.result import Result
-from coppice.backend.inference.engine import Engine
-from coppice.backend.jobs import CardJob, Image, InspectJob
-from coppice.backend.models.classes import choose_classes
+from coppice.backend.analysis.result import Result
+from coppice.backend.contract.errors import CoppiceError
+from coppice.backend.contract.events import Done
+from coppice.backend.contract.jobs import CardJob, Image, InspectJob
+from coppice.backend.inference.engines.engine import Engine
 from coppice.backend.models.file import load_model
-from coppice.backend.report.commands import map_command
+from coppice.backend.models.imported import choose_classes
+from coppice.backend.report.provenance import map_command
 from coppice.backend.runner import run
 
 PIXELS = np.random.default_rng(0).integers(3, 250, (4, 150, 170), "uint8")

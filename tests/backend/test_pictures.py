@@ -8,12 +8,12 @@ from affine import Affine
 from rasterio.control import GroundControlPoint
 from support import AFTER, Raster, layer, mapped, mask, picture, refusal
 
-from coppice.backend.imagery.datasets import reading
+from coppice.backend.contract.jobs import Image
 from coppice.backend.imagery.grid import common_grid
 from coppice.backend.imagery.reader import Reader
 from coppice.backend.imagery.scenes import gather
 from coppice.backend.imagery.sources import open_image
-from coppice.backend.jobs import Image
+from coppice.backend.io.datasets import reading
 
 RGB = ("red", "green", "blue")
 CLEAN = picture()

@@ -6,13 +6,13 @@ import pytest
 import rasterio
 from support import layer, mapped, refusal
 
-from coppice.backend.imagery.band_names import SPECTRAL
-from coppice.backend.imagery.datasets import reading
+from coppice.backend.contract.jobs import Image
+from coppice.backend.imagery.bands import SPECTRAL
 from coppice.backend.imagery.grid import common_grid
 from coppice.backend.imagery.reader import Reader
 from coppice.backend.imagery.scenes import gather
 from coppice.backend.imagery.sources import open_image
-from coppice.backend.jobs import Image
+from coppice.backend.io.datasets import reading
 
 LANDSAT = 2.75e-5, -0.2
 # Date, quality band, and NIR's file, index, scale and offset, from each publisher's metadata.

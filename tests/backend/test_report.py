@@ -19,11 +19,11 @@ from support import AFTER, BEFORE, SAMPLE, Raster, command, mapped
 
 from coppice.backend.cli import report as cli
 from coppice.backend.cli.map import declare as declare_map
-from coppice.backend.errors import CancelledError
-from coppice.backend.events import Cancelled, Notice, Progress
-from coppice.backend.jobs import EstimateJob, Forest, Image, Permits, ReportJob, Stands
+from coppice.backend.contract.errors import CancelledError
+from coppice.backend.contract.events import Cancelled, Notice, Progress
+from coppice.backend.contract.jobs import EstimateJob, Forest, Image, Permits, ReportJob, Stands
 from coppice.backend.report import stands as stand_section
-from coppice.backend.report.commands import report_command, windows_quoted
+from coppice.backend.report.provenance import report_command, windows_quoted
 from coppice.backend.runner import run
 
 FIRST, SECOND, THIRD = (10, 10, 20, 20), (40, 10, 60, 20), (10, 50, 20, 55)

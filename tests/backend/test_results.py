@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import AFTER, BEFORE, SAMPLE, Raster, layer, mapped, mask, picture, save_area
 
-from coppice.backend.inference.engine import Engine
-from coppice.backend.jobs import Image
+from coppice.backend.contract.jobs import Image
+from coppice.backend.inference.engines.engine import Engine
 from coppice.backend.models.catalogue import named
 
 

@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import AFTER, BEFORE, command, mapped
 
-from coppice.backend.jobs import ExportJob, Forest, TallyJob
+from coppice.backend.contract.jobs import ExportJob, Forest, TallyJob
 
 FIRST, SECOND = (10, 10, 20, 20), (40, 10, 60, 20)
 

@@ -10,7 +10,7 @@ import rasterio.shutil
 from affine import Affine
 from support import AFTER, BEFORE, Raster, command, layer, mapped
 
-from coppice.backend.jobs import Image
+from coppice.backend.contract.jobs import Image
 
 NAMES = ("blue", "green", "red", "nir")
 FEET = "+proj=tmerc +lon_0=25 +lat_0=45 +datum=WGS84 +units=us-ft"

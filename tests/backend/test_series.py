@@ -9,7 +9,7 @@ import pyogrio
 import pytest
 from support import AFTER, BEFORE, SAMPLE, Raster, command, layer, mapped, refusal
 
-from coppice.backend.jobs import Image, MapJob
+from coppice.backend.contract.jobs import Image, MapJob
 from coppice.backend.models.alpha import choose_alpha
 from coppice.backend.models.catalogue import named
 

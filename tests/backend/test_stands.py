@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import AFTER, SAMPLE, command, layer, mapped
 
-from coppice.backend.jobs import Permits, PermitsJob, Stands, StandsJob, TallyJob
+from coppice.backend.contract.jobs import Permits, PermitsJob, Stands, StandsJob, TallyJob
 
 FIRST, SECOND, THIRD = (10, 10, 20, 20), (40, 10, 60, 20), (10, 50, 20, 55)
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 from support import AFTER, BEFORE, ROOT, mapped, picture
 
-from coppice.backend import events, jobs
+from coppice.backend.contract import events, jobs
 
 
 @pytest.fixture

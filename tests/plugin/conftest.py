@@ -25,13 +25,13 @@ from qgis.PyQt.QtCore import QEvent, Qt
 from qgis.PyQt.QtGui import QMouseEvent
 from qgis.PyQt.QtTest import QTest
 
-from coppice.backend.jobs import OTHER, VEGETATION, MapJob
+from coppice.backend.contract.jobs import OTHER, VEGETATION, MapJob
 from coppice.plugin.dock.dock import CoppiceDock
 from coppice.plugin.dock.unfinished import UNFINISHED_SETTING
+from coppice.plugin.layers.training import MODELS_SETTING
 from coppice.plugin.main import CoppicePlugin
 from coppice.plugin.processing.scheduler import SCHEDULER_SETTING
 from coppice.plugin.resources import SAMPLE
-from coppice.plugin.results.models import MODELS_SETTING
 from coppice.plugin.runtime.workers import WORKERS
 
 gdal.UseExceptions()

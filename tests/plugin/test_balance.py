@@ -5,7 +5,7 @@ import json
 import pytest
 from qgis.PyQt.QtCore import Qt
 
-from coppice.backend.jobs import LEAST_ALPHA, MOST_ALPHA, MapJob
+from coppice.backend.contract.jobs import LEAST_ALPHA, MOST_ALPHA, MapJob
 
 
 def summary_after(tab, finish):

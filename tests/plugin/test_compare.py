@@ -8,8 +8,8 @@ from types import SimpleNamespace
 
 from osgeo import gdal
 
+from coppice.plugin.layers.training import trained_models
 from coppice.plugin.resources import SAMPLE
-from coppice.plugin.results.models import trained_models
 
 BEFORE, AFTER = (str(SAMPLE / f"{year}-07-01.tif") for year in (2018, 2019))
 

@@ -8,10 +8,17 @@ import pytest
 from osgeo import gdal
 from qgis.core import QgsGeometry, QgsVectorLayer
 
-from coppice.backend.jobs import COMPLETE, LABEL_FIELD, OTHER, VEGETATION, ReportJob, Stands
+from coppice.backend.contract.jobs import (
+    COMPLETE,
+    LABEL_FIELD,
+    OTHER,
+    VEGETATION,
+    ReportJob,
+    Stands,
+)
 from coppice.plugin.labelling.layer import is_label_layer, purpose_of, save_label
+from coppice.plugin.layers.results import add_group
 from coppice.plugin.resources import SAMPLE
-from coppice.plugin.results.group import add_group
 from coppice.plugin.review.layer import verdict_layer
 from coppice.plugin.runtime.workers import WORKERS
 

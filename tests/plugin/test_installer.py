@@ -13,17 +13,12 @@ from types import SimpleNamespace
 import pytest
 
 from coppice.plugin.dock.install_offer import InstallOffer
+from coppice.plugin.installer import graphics, pythons, uv
+from coppice.plugin.installer import install as installer
+from coppice.plugin.installer import pythons as visual_cpp
+from coppice.plugin.installer.uv import Commands
 from coppice.plugin.resources import ROOT
-from coppice.plugin.runtime import (
-    environment,
-    graphics,
-    installer,
-    pins,
-    pythons,
-    uv,
-    visual_cpp,
-)
-from coppice.plugin.runtime.commands import Commands
+from coppice.plugin.runtime import environment, pins
 from coppice.plugin.runtime.pins import EARLIER, MAPPING, TIERS, TRAINING
 
 UV = ROOT / ".env/tools/bin/uv"

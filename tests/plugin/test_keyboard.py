@@ -6,7 +6,7 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QAbstractButton, QApplication, QLineEdit
 
 from coppice.plugin.dock.image_row import DATE
-from coppice.plugin.dock.keyboard import stops
+from coppice.plugin.dock.widgets import stops
 
 KEY, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
 

@@ -16,7 +16,7 @@ from qgis.gui import QgsMapToolPan
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QMessageBox
 
-from coppice.backend.jobs import COMPLETE, LABEL_FIELD, OTHER, VEGETATION
+from coppice.backend.contract.jobs import COMPLETE, LABEL_FIELD, OTHER, VEGETATION
 from coppice.plugin.labelling.layer import is_label_layer
 from coppice.plugin.resources import SAMPLE
 from coppice.plugin.runtime.workers import WORKERS

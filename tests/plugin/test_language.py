@@ -16,7 +16,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QLocale
 from qgis.PyQt.QtWidgets import QAbstractButton, QGroupBox, QLabel, QTabBar, QWidget
 
-from coppice.backend.messages.catalogues import nearest
+from coppice.backend.contract.messages.catalogues import nearest
 from coppice.plugin.layout.fonts import Font
 from coppice.plugin.wording import hectares, language, say, tr
 

@@ -8,7 +8,7 @@ from osgeo import gdal
 from qgis.PyQt.QtCore import Qt
 
 import coppice
-from coppice.plugin.results.models import trained_models
+from coppice.plugin.layers.training import trained_models
 
 WRITE = """
 import sys

@@ -10,7 +10,7 @@ from qgis.core import QgsApplication, QgsLayoutItemLabel, QgsVectorLayer
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QDesktopServices
 
-from coppice.backend.jobs import Image, MapJob
+from coppice.backend.contract.jobs import Image, MapJob
 from coppice.plugin.resources import SAMPLE
 from coppice.plugin.runtime.workers import WORKERS
 from coppice.plugin.wording import hectares

@@ -13,11 +13,11 @@ from qgis.PyQt.QtCore import QEvent, Qt
 from qgis.PyQt.QtGui import QKeyEvent
 from qgis.PyQt.QtWidgets import QApplication, QMessageBox
 
-from coppice.backend.jobs import Image, MapJob
+from coppice.backend.contract.jobs import Image, MapJob
 from coppice.plugin.dock.review.remarks import CAUSES_SETTING
 from coppice.plugin.dock.review.tab import REVIEWER_SETTING, ReviewTab
+from coppice.plugin.layers.results import add_group
 from coppice.plugin.resources import SAMPLE
-from coppice.plugin.results.group import add_group
 from coppice.plugin.review.layer import verdict_layer
 from coppice.plugin.review.result import moved
 from coppice.plugin.runtime.workers import WORKERS

@@ -8,9 +8,9 @@ import pytest
 from osgeo import gdal
 
 from coppice.plugin.dock.image_row import DATE
+from coppice.plugin.layers import results as result_group
+from coppice.plugin.layers.styles import COLOURS
 from coppice.plugin.resources import SAMPLE
-from coppice.plugin.results import group as result_group
-from coppice.plugin.results.styles import COLOURS
 from coppice.plugin.wording import hectares
 
 CLOUD = 9  # in the SCL band

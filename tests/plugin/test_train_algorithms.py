@@ -17,7 +17,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from coppice.backend.jobs import OTHER, VEGETATION, Image, InspectJob, SuggestJob
+from coppice.backend.contract.jobs import OTHER, VEGETATION, Image, InspectJob, SuggestJob
 from coppice.plugin.resources import SAMPLE
 from coppice.plugin.runtime.workers import WORKERS
 from coppice.plugin.sources.labels import LabelCopy

@@ -8,7 +8,7 @@ import pytest
 from osgeo import gdal
 from qgis.core import QgsFeature, QgsGeometry, QgsRectangle, QgsVectorLayer
 
-from coppice.backend.jobs import OTHER, VEGETATION, TrainClearingJob
+from coppice.backend.contract.jobs import OTHER, VEGETATION, TrainClearingJob
 from coppice.plugin.dock.image_row import DATE
 from coppice.plugin.resources import SAMPLE
 

@@ -10,7 +10,7 @@ from osgeo import gdal
 from qgis.core import QgsFeature, QgsGeometry, QgsRectangle, QgsVectorLayer
 from qgis.PyQt.QtWidgets import QMessageBox
 
-from coppice.backend.jobs import OTHER, VEGETATION, TrainJob
+from coppice.backend.contract.jobs import OTHER, VEGETATION, TrainJob
 from coppice.plugin.dock.image_row import BANDS
 from coppice.plugin.dock.model_box import ModelBox
 from coppice.plugin.resources import SAMPLE

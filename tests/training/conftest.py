@@ -6,7 +6,7 @@ import pytest
 import rasterio
 import shapely
 
-from coppice.backend.events import Done
+from coppice.backend.contract.events import Done
 from coppice.backend.runner import run
 from coppice.backend.training import loop
 

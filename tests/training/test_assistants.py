@@ -4,7 +4,7 @@ import pytest
 import rasterio
 import shapely
 
-from coppice.backend.jobs import FeaturesJob, Image, OutlineJob, SuggestJob
+from coppice.backend.contract.jobs import FeaturesJob, Image, OutlineJob, SuggestJob
 
 
 def test_suggested_tiles_differ_and_lie_on_the_image(scene, finish, tmp_path):

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import rasterio
 
-from coppice.backend.inference.engine import Engine
-from coppice.backend.inference.runtimes import ranking
-from coppice.backend.jobs import Image, Labels, MapJob, TrainClearingJob, TrainJob
+from coppice.backend.contract.jobs import Image, Labels, MapJob, TrainClearingJob, TrainJob
+from coppice.backend.inference.engines import choice
+from coppice.backend.inference.engines.engine import Engine
+from coppice.backend.lab.zoo.baselines import classifiers, pixels, thresholds
 from coppice.backend.models.catalogue import named
 from coppice.backend.runner import run
-from coppice.backend.training.zoo.baselines import classifiers, pixels, thresholds
 
 
 def ndvi(path):
@@ -79,7 +79,7 @@ def test_pictures_give_their_near_infrared_or_are_refused(tmp_path, tiles, finis
     assert forest["card"]["bands"] == ["red", "green", "blue"]
     assert min(forest["card"]["scores"].values()) > 0.95
 
-    monkeypatch.setattr(ranking, "_LIGHT_PIXELS", 1)  # any image now counts as large
+    monkeypatch.setattr(choice, "_LIGHT_PIXELS", 1)  # any image now counts as large
     monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")  # where int8 is tried on networks
     image = Image(tiles["images"] + "/0.tif", bands="red,green,blue,-")
     summary = finish(MapJob((image,), str(tmp_path / "map"), forest["path"], 0.5))

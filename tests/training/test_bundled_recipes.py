@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import torch
 
-from coppice.backend.inference.engine import Engine
+from coppice.backend.inference.engines.engine import Engine
+from coppice.backend.lab.recipes import aerial, satellite
+from coppice.backend.lab.recipes.recipe import recipe_for
 from coppice.backend.models.file import load_model
-from coppice.backend.training.bundled import aerial, satellite
-from coppice.backend.training.bundled.recipe import recipe_for
 from coppice.backend.training.export import export
 from coppice.backend.training.loop import train
 from coppice.backend.training.losses import alpha_loss

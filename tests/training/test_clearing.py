@@ -11,9 +11,16 @@ import rasterio
 import rasterio.features
 import shapely
 
-from coppice.backend.errors import CancelledError
-from coppice.backend.events import Curve
-from coppice.backend.jobs import EXTENT_METHODS, Image, Labels, LearnJob, MapJob, TrainClearingJob
+from coppice.backend.contract.errors import CancelledError
+from coppice.backend.contract.events import Curve
+from coppice.backend.contract.jobs import (
+    EXTENT_METHODS,
+    Image,
+    Labels,
+    LearnJob,
+    MapJob,
+    TrainClearingJob,
+)
 from coppice.backend.runner import run
 from coppice.backend.training.clearing.batches import Batches
 from coppice.backend.training.clearing.extent import BORDER, SIDE, AfterImages, window

@@ -5,7 +5,7 @@ import omnicloudmask
 import rasterio
 import torch
 
-from coppice.backend.jobs import Image, MapJob
+from coppice.backend.contract.jobs import Image, MapJob
 from coppice.backend.runner import run
 
 SCENE = Path(__file__).resolve().parents[2] / "resources/sample/2019-07-01.tif"

@@ -10,17 +10,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from coppice.backend import jobs
+from coppice.backend.analysis.accuracy.evaluate import evaluate
 from coppice.backend.cli import main
-from coppice.backend.errors import CancelledError
-from coppice.backend.evaluation.comparison.scoring import Scorer, pooled
-from coppice.backend.evaluation.evaluate import evaluate
-from coppice.backend.events import Progress
-from coppice.backend.imagery.datasets import reading
-from coppice.backend.jobs import CompareJob, DataSet, Image, Labels, MapJob
+from coppice.backend.contract import jobs
+from coppice.backend.contract.errors import CancelledError
+from coppice.backend.contract.events import Progress
+from coppice.backend.contract.jobs import CompareJob, DataSet, Image, Labels, MapJob
+from coppice.backend.io.datasets import reading
+from coppice.backend.lab.comparison.ground import read_ground
+from coppice.backend.lab.comparison.scoring import Scorer, pooled
 from coppice.backend.models.catalogue import named
 from coppice.backend.runner import run
-from coppice.backend.training.comparison.ground import read_ground
 
 MODELS = Path(__file__).resolve().parents[2] / "resources/models"
 
@@ -110,7 +110,7 @@ def test_so_does_being_terminated(tiles, tmp_path, monkeypatch):
         signal.raise_signal(signal.SIGTERM)
         tick(0)
 
-    monkeypatch.setattr("coppice.backend.training.comparison.job.train_entry", terminated)
+    monkeypatch.setattr("coppice.backend.lab.comparison.job.train_entry", terminated)
     data = ["--images", tiles["images"], "--labels", tiles["labels"], "--resolution", "1"]
     models = ["--models", "aerial", "small", "--no-robustness"]
     assert main(["compare", *data, *models, "--out", str(tmp_path / "out")]) == 0

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from coppice.backend.jobs import Image, Labels, TrainJob
+from coppice.backend.contract.jobs import Image, Labels, TrainJob
 from coppice.backend.models.file import load_model
 
 

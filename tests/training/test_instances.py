@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 import torch
 
-from coppice.backend.events import Curve
-from coppice.backend.jobs import Image, Labels, MapJob, TrainJob
+from coppice.backend.contract.events import Curve
+from coppice.backend.contract.jobs import Image, Labels, MapJob, TrainJob
+from coppice.backend.lab.zoo.instances import instance_loss, instances
 from coppice.backend.runner import run
 from coppice.backend.training.networks.yolo import Yolo, architecture, merged, read_checkpoint
-from coppice.backend.training.zoo.instances import instance_loss, instances
 
 
 @pytest.fixture(scope="module")

@@ -8,8 +8,8 @@ import pytest
 import rasterio
 from shapely import LineString, Point, box
 
-from coppice.backend.imagery.datasets import reading
-from coppice.backend.jobs import Image, Labels, TrainJob
+from coppice.backend.contract.jobs import Image, Labels, TrainJob
+from coppice.backend.io.datasets import reading
 from coppice.backend.runner import run
 from coppice.backend.training.examples.example import Example
 from coppice.backend.training.job import prepare

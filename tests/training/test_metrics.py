@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from coppice.backend.evaluation import curve
-from coppice.backend.evaluation.metrics import Confusion
-from coppice.backend.imagery.datasets import reading
+from coppice.backend.analysis.accuracy import pixels
+from coppice.backend.analysis.accuracy.metrics import Confusion
+from coppice.backend.contract.jobs import Image, Labels
 from coppice.backend.imagery.grid import common_grid
-from coppice.backend.jobs import Image, Labels
+from coppice.backend.io.datasets import reading
 from coppice.backend.training.examples.labels import label_reader, open_labels
 from coppice.backend.training.examples.sites import open_members
 
@@ -39,7 +39,7 @@ def test_the_curve(count, decimals, error):
     random = np.random.default_rng(1)
     truth = random.random(count) < 0.3
     scores = (random.normal(size=count) + truth).round(decimals).astype("float32")
-    histogram = curve.Histogram()
+    histogram = pixels.Histogram()
     for part in np.array_split(np.arange(count), 5):
         histogram.add(scores[part], truth[part])
     ours = histogram.summary(1)

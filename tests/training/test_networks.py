@@ -13,12 +13,12 @@ import torch
 import transformers
 
 from coppice.backend.cli import main
-from coppice.backend.errors import CoppiceError
-from coppice.backend.events import Curve, Notice
-from coppice.backend.inference.engine import Engine
-from coppice.backend.inference.runtimes.pytorch import Torch
-from coppice.backend.jobs import CATALOGUE, NETWORKS, Image, Labels, TrainJob
-from coppice.backend.jobs.catalogue import FINE_TUNED, FROZEN
+from coppice.backend.contract.errors import CoppiceError
+from coppice.backend.contract.events import Curve, Notice
+from coppice.backend.contract.jobs import CATALOGUE, NETWORKS, Image, Labels, TrainJob
+from coppice.backend.contract.jobs.catalogue import FINE_TUNED, FROZEN
+from coppice.backend.inference.engines.engine import Engine
+from coppice.backend.inference.engines.pytorch import Torch
 from coppice.backend.models.catalogue import named
 from coppice.backend.models.file import load_model
 from coppice.backend.runner import run

@@ -14,18 +14,18 @@ import transformers
 from safetensors.torch import load_file, save_file
 from tokenizers.pre_tokenizers import ByteLevel
 
-from coppice.backend.errors import CoppiceError
-from coppice.backend.inference.engine import Engine
-from coppice.backend.inference.runtimes.grounded import graph_for
-from coppice.backend.jobs import Image, Labels, MapJob, TrainJob
+from coppice.backend.contract.errors import CoppiceError
+from coppice.backend.contract.jobs import Image, Labels, MapJob, TrainJob
+from coppice.backend.inference.engines.engine import Engine
+from coppice.backend.inference.engines.grounded import graph_for
+from coppice.backend.lab.zoo import grounding
+from coppice.backend.lab.zoo.open_vocabulary import background
 from coppice.backend.models.catalogue import named
 from coppice.backend.models.model import Model
 from coppice.backend.runner import run
 from coppice.backend.training import terms
 from coppice.backend.training.networks import locators
 from coppice.backend.training.networks.clip import OpenVocabulary, guided
-from coppice.backend.training.zoo import grounding
-from coppice.backend.training.zoo.open_vocabulary import background
 
 BYTES = sorted(ByteLevel.alphabet())
 SMALL = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2}

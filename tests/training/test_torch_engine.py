@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from coppice.backend.inference.runtimes import COMPARE, ENCODE
-from coppice.backend.inference.runtimes.ort import OnnxRuntime
-from coppice.backend.inference.runtimes.pytorch import Torch
+from coppice.backend.inference.engines import COMPARE, ENCODE
+from coppice.backend.inference.engines.onnxruntime import OnnxRuntime
+from coppice.backend.inference.engines.pytorch import Torch
 from coppice.backend.models.catalogue import named
 
 

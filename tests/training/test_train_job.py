@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from coppice.backend.errors import CancelledError
-from coppice.backend.evaluation.evaluate import evaluate
-from coppice.backend.events import Curve, Notice
-from coppice.backend.jobs import Image, Labels, MapJob, TrainJob
+from coppice.backend.analysis.accuracy.evaluate import evaluate
+from coppice.backend.contract.errors import CancelledError
+from coppice.backend.contract.events import Curve, Notice
+from coppice.backend.contract.jobs import Image, Labels, MapJob, TrainJob
 from coppice.backend.runner import run
 
 

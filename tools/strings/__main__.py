@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 
-from ...backend.messages.catalogues import folder
+from ...backend.contract.messages.catalogues import folder
 from .catalogue import update, write_pseudo
 from .english import strings
 from .faults import faults

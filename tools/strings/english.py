@@ -7,8 +7,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...backend.messages import TEMPLATES
-from ...backend.messages.phrases import PHRASES
+from ...backend.contract.messages import TEMPLATES
+from ...backend.contract.messages.phrases import PHRASES
 
 ROOT = Path(__file__).resolve().parents[2]
 Key = tuple[str | None, str]  # gettext's context and id

@@ -9,7 +9,7 @@ from string import Formatter
 
 import polib
 
-from ...backend.messages.language import CLI_OPTION, DECIMAL_MARKS
+from ...backend.contract.messages.language import CLI_OPTION, DECIMAL_MARKS
 from .english import Key
 
 # What a program reads in a string, and so must stay as it is.

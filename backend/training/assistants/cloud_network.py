@@ -8,7 +8,7 @@ import numpy as np
 import omnicloudmask
 
 from ...arrays import Array
-from ...errors import CoppiceError
+from ...contract.errors import CoppiceError
 from ...imagery.reader import Pixels
 
 _ONE_AT_A_TIME = threading.Lock()  # torch spreads each call over the cores itself

@@ -16,16 +16,16 @@ from affine import Affine
 from torch import Tensor
 
 from ...arrays import Array
-from ...errors import CoppiceError
-from ...events import Emit, Progress
+from ...contract.errors import CoppiceError
+from ...contract.events import Emit, Progress
+from ...contract.jobs import Image, OutlineJob
+from ...contract.messages import Message
 from ...imagery.frames import reproject
 from ...imagery.grid import Grid, common_grid
 from ...imagery.reader import Reader
 from ...imagery.scenes import Scene
 from ...imagery.sources import open_image
 from ...imagery.windows import around, overlap
-from ...jobs import Image, OutlineJob
-from ...messages import Message
 from ..hardware import mixed_precision
 from ..networks.pretrained import load_whole
 from ..networks.weights import SAM

@@ -11,20 +11,20 @@ from sklearn.cluster import KMeans
 from sklearn.manifold import TSNE
 
 from ...arrays import Array
-from ...errors import CoppiceError
-from ...events import Emit, Progress
+from ...contract.errors import CoppiceError
+from ...contract.events import Emit, Progress
+from ...contract.jobs import SuggestJob
+from ...contract.messages import Message
 from ...imagery.grid import common_grid
 from ...imagery.scenes import gather
 from ...imagery.series import Series
 from ...imagery.sources import open_image
 from ...imagery.windows import box, spread
-from ...inference.engine import Engine
+from ...inference.engines.engine import Engine
 from ...inference.tiles import padded
-from ...jobs import SuggestJob
-from ...messages import Message
+from ...io.staging import staged_file
 from ...models.catalogue import bundled_for, check_fit
-from ...survey.destination import staged_file
-from ...survey.geopackage import write_table
+from ...outputs.geopackage import write_table
 
 _MOST_TILES_A_SIDE = 24
 _THUMBNAIL, _CANVAS = 40, 900

@@ -7,22 +7,22 @@ from typing import cast
 
 import numpy as np
 
+from ...analysis.accuracy.metrics import Confusion
 from ...arrays import Array
-from ...errors import CoppiceError
-from ...evaluation.metrics import Confusion
-from ...jobs import CATALOGUE
-from ...messages import Message
-from ...models.model import Model
-from ..examples.sites import Member
-from ..session import Trained
-from ..zoo.baselines import thresholds
-from ..zoo.baselines.pixels import (
+from ...contract.errors import CoppiceError
+from ...contract.jobs import CATALOGUE
+from ...contract.messages import Message
+from ...lab.zoo.baselines import thresholds
+from ...lab.zoo.baselines.pixels import (
     INDEX_BANDS,
     card_fields,
     model_of,
     normalised_difference,
     worked_out,
 )
+from ...models.model import Model
+from ..examples.sites import Member
+from ..session import Trained
 from .examples import UNCHECKED_WEIGHT, PairExample
 from .stages import CLEARING_IOU, PairSession
 

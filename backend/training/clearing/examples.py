@@ -10,11 +10,11 @@ from itertools import groupby
 import numpy as np
 
 from ...arrays import Array
-from ...errors import CoppiceError
+from ...change.predictor import usual_forests
+from ...contract.errors import CoppiceError
 from ...imagery.scenes import Scene, gather
 from ...imagery.series import Series
-from ...inference.engine import Engine
-from ...inference.forests import usual_forests
+from ...inference.engines.engine import Engine
 from ...models.model import Model
 from ..examples.collect import tiles_to_read
 from ..examples.example import Example

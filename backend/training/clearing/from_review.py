@@ -8,13 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import CoppiceError
-from ...events import Emit, Progress
-from ...figures.ledger import Account, Ledger
-from ...figures.patch_table import Patches, joined
-from ...imagery.grid import Grid
-from ...inference.layers import CLEARING, VEGETATION
-from ...jobs import (
+from ...analysis.patch_table import Patches, joined
+from ...analysis.totals import Account, Totals
+from ...change.periods import CLEARING, VEGETATION
+from ...contract.errors import CoppiceError
+from ...contract.events import Emit, Progress
+from ...contract.jobs import (
     AUTO,
     LABEL_FIELD,
     OTHER,
@@ -25,8 +24,9 @@ from ...jobs import (
     LearnJob,
     TrainClearingJob,
 )
-from ...messages import Message
-from ...survey.geopackage import write_table
+from ...contract.messages import Message
+from ...imagery.grid import Grid
+from ...outputs.geopackage import write_table
 from ..delivery import deliver
 from ..examples.sites import Member
 from .examples import pair_sites
@@ -34,7 +34,7 @@ from .job import prepare_sites, train
 
 
 def run_learn(job: LearnJob, emit: Emit) -> dict[str, Any]:
-    ledger = Ledger.of(job.result, Forest(), emit)
+    ledger = Totals.of(job.result, Forest(), emit)
     result = ledger.result
     reviewed = [a for a in ledger.accounts if a.reviewed.accepted or a.reviewed.rejected]
     if not reviewed:

@@ -9,11 +9,12 @@ from typing import Any
 
 import torch
 
-from ...errors import CoppiceError
-from ...events import Emit, Progress
-from ...imagery.dates import as_day
-from ...jobs import TrainClearingJob
-from ...messages import Message
+from ...contract.errors import CoppiceError
+from ...contract.events import Emit, Progress
+from ...contract.jobs import TrainClearingJob
+from ...contract.messages import Message
+from ...io.dates import as_day
+from ...lab.zoo.baselines.thresholds import DIFFERENCE
 from ..delivery import deliver, open_session, starting_model
 from ..examples.sites import Member, Site, open_members
 from ..examples.split import choose_split
@@ -23,7 +24,6 @@ from ..networks.base import Siamese
 from ..networks.catalogue import small_network
 from ..networks.residual import ResidualSiamese
 from ..session import Trained
-from ..zoo.baselines.thresholds import DIFFERENCE
 from .difference import fit_difference, unfitted
 from .examples import collect_pairs, pair_sites
 from .stages import PairSession, train_on_pairs

@@ -12,12 +12,12 @@ import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
+from ...analysis.accuracy.metrics import Confusion
 from ...arrays import Array
-from ...evaluation.metrics import Confusion
-from ...events import Progress
-from ...jobs import TrainClearingJob
-from ...messages import Message
-from ...models.card import STRIDE
+from ...contract.card import STRIDE
+from ...contract.events import Progress
+from ...contract.jobs import TrainClearingJob
+from ...contract.messages import Message
 from ..examples.crops import Crops
 from ..examples.example import Example
 from ..hardware import device_of, mixed_precision

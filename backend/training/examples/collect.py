@@ -11,14 +11,14 @@ import numpy as np
 from rasterio.windows import Window
 
 from ...arrays import Array
-from ...errors import CoppiceError
+from ...contract.card import Card
+from ...contract.errors import CoppiceError
+from ...contract.jobs import PICTURE, REFLECTANCE, Labels
 from ...imagery.grid import Grid, common_grid
+from ...imagery.labels import LabelReader
 from ...imagery.series import Series
-from ...imagery.shape_labels import LabelReader
-from ...imagery.vectors import Shapes
 from ...inference.tiles import Tiling
-from ...jobs import PICTURE, REFLECTANCE, Labels
-from ...models.card import Card
+from ...io.vectors import Shapes
 from .example import Example
 from .labels import label_reader, open_labels
 from .sites import Site

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ...arrays import Array
-from ...jobs import PICTURE
+from ...contract.jobs import PICTURE
 from ..pairs import Pair
 from ..synthesis import shapes
 from ..synthesis.cameras import photograph

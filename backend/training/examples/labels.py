@@ -8,21 +8,21 @@ import numpy as np
 from rasterio.windows import Window
 
 from ...arrays import Array
-from ...errors import CoppiceError
-from ...imagery.classes import Classes
+from ...contract.errors import CoppiceError
+from ...contract.jobs import LABEL_FIELD, VEGETATION, Labels
 from ...imagery.grid import Grid
-from ...imagery.masks import Mask
-from ...imagery.shape_labels import (
+from ...imagery.labels import (
     CLEARING_FIELDS,
+    Classes,
     LabelReader,
+    Mask,
     holds_shapes,
     kinds_of,
     shape_reader,
     stated_kinds,
 )
 from ...imagery.sheet import Sheet
-from ...imagery.vectors import Shapes, read_shapes
-from ...jobs import LABEL_FIELD, VEGETATION, Labels
+from ...io.vectors import Shapes, read_shapes
 
 
 def open_labels(labels: Labels, of_clearing: bool = False) -> Shapes | None:

@@ -10,12 +10,12 @@ from pathlib import Path, PurePath
 
 import shapely
 
-from ...errors import CoppiceError
+from ...contract.errors import CoppiceError
+from ...contract.jobs import Image, Labels
 from ...imagery import frames
 from ...imagery.scenes import Scene
 from ...imagery.sheet import Sheet
 from ...imagery.sources import open_image
-from ...jobs import Image, Labels
 
 _LABEL_FILES = re.compile(r"\.(tiff?|png|bmp|gif|img|vrt|gpkg|shp|geojson|fgb)$", re.I)
 _MOSTLY = 0.9

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...arrays import Array
-from ...errors import CoppiceError
+from ...contract.errors import CoppiceError
 from .example import Example
 
 Cell = tuple[int, int]

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from ...jobs import PICTURE
-from ...models.card import Card
+from ...contract.card import Card
+from ...contract.jobs import PICTURE
 from ...models.model import Model
 from ..export import load_weights
 from . import dino, weights

@@ -14,7 +14,7 @@ import transformers
 from huggingface_hub.errors import GatedRepoError
 from safetensors import SafetensorError
 
-from ...errors import CoppiceError
+from ...contract.errors import CoppiceError
 
 SHARDS = "model.safetensors.index.json"  # among `files`, it brings every shard that it lists
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from qgis.PyQt.QtWidgets import QComboBox
 
 from ...wording import tr
-from ..controls import narrow
+from ..widgets import narrow
 from .layer_box import LayerBox
 
 

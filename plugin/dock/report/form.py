@@ -6,13 +6,12 @@ from qgis.core import Qgis, QgsApplication, QgsMapLayerProxyModel, QgsWkbTypes
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QComboBox, QLineEdit, QWidget
 
-from ....backend.jobs import NO_FIELD
+from ....backend.contract.jobs import NO_FIELD
 from ...processing.base import Parameters
 from ...processing.figure_parameters import EU_CUT_OFF
 from ...wording import tr
-from ..controls import narrow
 from ..fields import Fields
-from ..layouts import Form, column, folded
+from ..widgets import Form, column, folded, narrow
 from .field_box import FieldBox
 from .layer_box import LayerBox
 from .plots_form import PlotsForm

@@ -7,10 +7,9 @@ from qgis.gui import QgsMapLayerComboBox
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QCheckBox, QWidget
 
-from ...results.group import is_result
+from ...layers.results import is_result
 from ...wording import tr
-from ..controls import narrow
-from ..layouts import column, row
+from ..widgets import column, narrow, row
 
 
 class LayerBox(QWidget):

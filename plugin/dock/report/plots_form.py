@@ -9,13 +9,12 @@ from qgis.core import QgsMapLayerProxyModel, QgsProcessingException
 from qgis.gui import QgsProjectionSelectionWidget
 from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QToolButton
 
-from ....backend.jobs import REFERENCE_FIELD
+from ....backend.contract.jobs import REFERENCE_FIELD
+from ...layers.names import by_kind, layer_name
 from ...processing.base import Parameters
 from ...processing.plots import PLOT_FILES
-from ...results.names import by_kind, layer_name
 from ...wording import tr
-from ..controls import browse_button, narrow
-from ..layouts import Form
+from ..widgets import Form, browse_button, narrow
 from .layer_box import LayerBox
 
 

@@ -12,15 +12,15 @@ from qgis.core import QgsProcessingException
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtWidgets import QHBoxLayout, QMenu, QPushButton, QWidget
 
+from ...layers.names import permit_parts
 from ...processing.base import Parameters
 from ...processing.export import FORMATS
-from ...results.names import permit_parts
 from ...runtime.environment import backend_python
 from ...wording import tr
-from ..layouts import Form
 from ..output import fresh_path
 from ..result_box import ResultBox
 from ..tab import Tab
+from ..widgets import Form
 from .form import ReportForm
 from .tally import Tally
 from .written import Written

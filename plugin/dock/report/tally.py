@@ -8,13 +8,11 @@ from typing import Any
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QTreeWidgetItem, QWidget
 
+from ...layers.names import kind_names, tally_parts
 from ...processing.base import Parameters
-from ...results.names import kind_names, tally_parts
 from ...wording import hectares, tr
-from ..layouts import column
 from ..runner import Runner
-from ..table import Table, in_colour, table_row
-from ..text import Note
+from ..widgets import Note, Table, column, in_colour, table_row
 
 
 class Tally(QWidget):

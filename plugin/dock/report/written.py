@@ -12,10 +12,7 @@ from qgis.core import QgsProject
 from qgis.PyQt.QtWidgets import QHBoxLayout, QPushButton, QWidget
 
 from ...wording import hectares, tr
-from ..controls import open_on_desktop
-from ..layouts import column
-from ..table import Table, table_row
-from ..text import Note, bullets
+from ..widgets import Note, Table, bullets, column, open_on_desktop, table_row
 
 
 class Written(QWidget):

@@ -8,8 +8,7 @@ from typing import Any
 from qgis.PyQt.QtWidgets import QWidget
 
 from ...wording import hectares, tr
-from ..layouts import column
-from ..text import Note, bullets, heading
+from ..widgets import Note, bullets, column, heading
 
 
 class Estimate(QWidget):

@@ -6,7 +6,7 @@ from qgis.core import QgsGeometry, QgsPointXY, QgsProject, QgsRectangle
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt import sip
 
-from ...results.group import is_result
+from ...layers.results import is_result
 from ...review.result import Result, moved
 from .outline import Outline
 from .place import Place

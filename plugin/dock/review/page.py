@@ -19,8 +19,7 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ...wording import tr
-from ..controls import narrow
-from ..text import Note
+from ..widgets import Note, narrow
 from .viewer import Viewer
 
 

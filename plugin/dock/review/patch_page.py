@@ -10,15 +10,15 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QKeyEvent
 from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QLineEdit, QPushButton
 
-from ....backend.jobs import ACCEPTED, REJECTED
-from ...results.names import layer_name
+from ....backend.contract.jobs import ACCEPTED, REJECTED
+from ...layers.names import layer_name
 from ...review.layer import VerdictLayer, verdict_names
 from ...review.patches import LARGEST, LEAST_CERTAIN, Patch
 from ...review.queue import PatchQueue
 from ...review.result import moved
 from ...review.review import Review, Said
 from ...wording import tr
-from ..layouts import column, row
+from ..widgets import column, row
 from .drawing import Drawing
 from .main_map import MainMap
 from .page import Page, evenly

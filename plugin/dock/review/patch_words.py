@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ....backend.jobs import ACCEPTED
-from ...results.names import by_kind, kind_names, layer_name
+from ....backend.contract.jobs import ACCEPTED
+from ...layers.names import by_kind, kind_names, layer_name
 from ...review.queue import PatchQueue
 from ...review.review import Review
 from ...wording import hectares, percent, tr

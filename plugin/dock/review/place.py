@@ -11,9 +11,9 @@ from qgis.core import (
     QgsRectangle,
 )
 
-from ....backend.jobs import PicturesJob
+from ....backend.contract.jobs import PicturesJob
 from ...credentials import redact
-from ...results.group import is_result
+from ...layers.results import is_result
 from ...review.result import Result
 
 _SURROUNDINGS = 1.8  # the view's width, in the shape's

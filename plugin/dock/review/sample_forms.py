@@ -8,12 +8,10 @@ from qgis.core import QgsProcessingException, QgsVectorLayer
 from qgis.gui import QgsFileWidget
 from qgis.PyQt.QtWidgets import QComboBox, QPushButton, QSpinBox, QWidget
 
-from ....backend.jobs import SampleJob
+from ....backend.contract.jobs import SampleJob
 from ...processing.base import Parameters
 from ...wording import tr
-from ..controls import narrow
-from ..layouts import Form, column, row
-from ..text import Note
+from ..widgets import Form, Note, column, narrow, row
 
 _GPX_FIELDS = ("name", "desc", "cmt", "type", "sym")
 _USUAL_COUNT = 200

@@ -10,16 +10,15 @@ from qgis.core import QgsGeometry, QgsProcessingException, QgsRectangle
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QComboBox, QLineEdit, QWidget
 
+from ...layers.names import by_kind, layer_name
 from ...processing.base import Parameters
-from ...results.names import by_kind, layer_name
 from ...review.geopackage import refusal
 from ...review.queue import next_undone
 from ...review.result import Entry, Result
 from ...review.sample import Sample, sample_path
 from ...wording import tr
-from ..layouts import column, row
 from ..output import fresh_path
-from ..text import Note
+from ..widgets import Note, column, row
 from .estimate import Estimate
 from .main_map import MainMap
 from .page import Page, evenly

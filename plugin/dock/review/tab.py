@@ -12,22 +12,20 @@ from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtGui import QHideEvent, QShowEvent
 from qgis.PyQt.QtWidgets import QLineEdit, QTabBar, QWidget
 
-from ....backend.jobs import LearnJob
+from ....backend.contract.jobs import LearnJob
+from ...layers.names import layer_name
 from ...processing.base import Parameters
-from ...results.names import layer_name
 from ...review.carry import carry_over
 from ...review.result import Entry, Result
 from ...review.review import Review
 from ...review.sample import sample_path
 from ...runtime.pins import TRAINING
 from ...wording import tr
-from ..controls import agrees
-from ..layouts import row
 from ..output import fresh_model, fresh_path
 from ..result_box import ResultBox
 from ..tab import Tab
-from ..text import Note
 from ..train.outcome import Outcome
+from ..widgets import Note, agrees, row
 from .main_map import MainMap
 from .patch_page import PatchPage
 from .sample_page import SamplePage

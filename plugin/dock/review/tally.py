@@ -7,15 +7,13 @@ from typing import Any
 
 from qgis.PyQt.QtWidgets import QTreeWidgetItem, QWidget
 
-from ....backend.jobs import TallyJob
-from ...results.names import by_kind, kind_names, period
+from ....backend.contract.jobs import TallyJob
+from ...layers.names import by_kind, kind_names, period
 from ...review.review import Review
 from ...runtime.environment import backend_python
 from ...wording import hectares, tr
 from ..inspector import Inspector
-from ..layouts import column
-from ..table import Table, in_colour, table_row
-from ..text import Note
+from ..widgets import Note, Table, column, in_colour, table_row
 
 
 class Tally(QWidget):

@@ -15,13 +15,12 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QPixmap, QResizeEvent
 from qgis.PyQt.QtWidgets import QGridLayout, QWidget
 
-from ....backend.jobs import PicturesJob
+from ....backend.contract.jobs import PicturesJob
 from ...review.result import Result
 from ...runtime.environment import backend_python
 from ...wording import tr
-from ..controls import delayed
 from ..inspector import Inspector
-from ..text import Note
+from ..widgets import Note, delayed
 from .pane import Pane
 from .place import Place, ground_of, pictures_job, project_layers
 

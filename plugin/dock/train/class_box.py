@@ -14,8 +14,7 @@ from ...processing.base import Parameters
 from ...processing.labels import values_parameter
 from ...sources.labels import listable
 from ...wording import tr
-from ..layouts import Form, row
-from ..text import Note
+from ..widgets import Form, Note, row
 
 _FEATURES_READ = 5000  # on the main thread, so never all of a huge layer; any value can be typed
 _VALUES_SHOWN = 50

@@ -10,9 +10,8 @@ from ...processing.base import Parameters
 from ...processing.imagery import AFTER, BEFORE
 from ...wording import tr
 from ..image_row import DATE, NAME, Row, as_parameters
-from ..layouts import Form, column, folded, row
 from ..product_button import ProductButton
-from ..text import Note, bullets, heading
+from ..widgets import Form, Note, bullets, column, folded, heading, row
 from .form import TrainForm
 
 

@@ -8,9 +8,9 @@ from qgis.PyQt.QtCore import QLocale, QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
 from qgis.PyQt.QtWidgets import QWidget
 
-from ....backend.events import Curve
+from ....backend.contract.events import Curve
 from ...wording import tr
-from ..text import tooltip
+from ..widgets import tooltip
 
 _COLOURS = {
     "pretraining": "#cc79a7",

@@ -15,9 +15,8 @@ from ...wording import tr
 from ..fields import Fields
 from ..image_list import ImageList
 from ..image_row import Row
-from ..layouts import Form
 from ..output import fresh_model
-from ..text import Note, tooltip
+from ..widgets import Form, Note, tooltip
 from .label_bar import LabelBar
 from .label_box import LabelBox
 

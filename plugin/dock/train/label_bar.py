@@ -17,7 +17,7 @@ from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtGui import QColor, QHideEvent, QIcon, QPixmap
 from qgis.PyQt.QtWidgets import QCheckBox, QGridLayout, QPushButton, QWidget
 
-from ....backend.jobs import COMPLETE, OTHER, VEGETATION
+from ....backend.contract.jobs import COMPLETE, OTHER, VEGETATION
 from ...labelling.outliner import Click, Outliner
 from ...labelling.purposes import CLEARING, class_colours, class_names, class_tips
 from ...labelling.tools import DrawTool, OutlineTool
@@ -26,7 +26,7 @@ from ...wording import tr
 from ..area_box import in_view
 from ..image_list import ImageList
 from ..image_row import BANDS, NAME
-from ..text import Note, tooltip
+from ..widgets import Note, tooltip
 from .label_box import LabelBox
 from .label_store import LabelStore
 

@@ -22,18 +22,16 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ....backend.jobs import VEGETATION
+from ....backend.contract.jobs import VEGETATION
 from ...credentials import redact
 from ...labelling.layer import is_label_layer, purpose_of
 from ...labelling.purposes import class_names
+from ...layers.results import is_result
 from ...processing.base import Parameters
-from ...results.group import is_result
 from ...wording import tr
-from ..controls import browse_button, narrow
 from ..image_list import ImageList
 from ..image_row import NAME, Row
-from ..layouts import column, row
-from ..text import Note
+from ..widgets import Note, browse_button, column, narrow, row
 from .class_box import ClassBox
 
 

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from qgis.PyQt.QtWidgets import QLineEdit, QWidget
 
-from ....backend.jobs import CATALOGUE, TrainJob
-from ....backend.jobs.catalogue import PROMPTED
+from ....backend.contract.jobs import CATALOGUE, TrainJob
+from ....backend.contract.jobs.catalogue import PROMPTED
 from ...processing.train_parameters import licence_line
 from ...wording import tr
 from ..fields import Fields
-from ..layouts import Form
-from ..text import Note
+from ..widgets import Form, Note
 
 
 class NetworkBox:

@@ -9,13 +9,11 @@ from typing import Any
 
 from qgis.PyQt.QtWidgets import QPushButton, QVBoxLayout, QWidget
 
+from ...layers.training import score_lines
 from ...processing.base import Parameters
-from ...results.models import score_lines
 from ...wording import percent, tr
-from ..controls import open_on_desktop
 from ..feature_maps import features_button
-from ..layouts import column, folded, row
-from ..text import Note, bullets, heading, tooltip
+from ..widgets import Note, bullets, column, folded, heading, open_on_desktop, row, tooltip
 
 
 class Outcome(QWidget):

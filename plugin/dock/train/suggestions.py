@@ -9,8 +9,7 @@ from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QGridLayout, QWidget
 
 from ...wording import percent, tr
-from ..controls import open_on_desktop, tool_button
-from ..text import Note
+from ..widgets import Note, open_on_desktop, tool_button
 
 _PICTURE_LINES = 7
 

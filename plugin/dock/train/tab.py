@@ -11,17 +11,16 @@ from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QComboBox, QWidget
 
-from ....backend.events import Curve
-from ....backend.jobs import InspectJob
+from ....backend.contract.events import Curve
+from ....backend.contract.jobs import InspectJob
+from ...layers.training import add_suggestions
 from ...processing.base import Parameters
-from ...results.aids import add_suggestions
 from ...runtime.environment import backend_python
 from ...runtime.pins import TRAINING
 from ...wording import say, tr
-from ..controls import agrees, narrow
 from ..feature_maps import feature_parameters
-from ..layouts import Form
 from ..tab import Tab
+from ..widgets import Form, agrees, narrow
 from .clearing_form import ClearingForm
 from .curves import Curves
 from .form import TrainForm

@@ -6,17 +6,15 @@ from qgis.core import QgsProcessingException
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtWidgets import QComboBox, QPushButton, QVBoxLayout
 
-from ....backend.jobs import VEGETATION, TrainJob
+from ....backend.contract.jobs import VEGETATION, TrainJob
 from ...processing.base import Parameters
 from ...processing.imagery import UNLABELLED
 from ...wording import tr
 from ..area_box import in_view
-from ..controls import narrow
 from ..image_row import as_parameters
-from ..layouts import Form, column, folded, row
 from ..output import default_parent, fresh_path
 from ..product_button import ProductButton
-from ..text import Note, heading
+from ..widgets import Form, Note, column, folded, heading, narrow, row
 from .form import TrainForm
 from .network_box import NetworkBox
 from .suggestions import Suggestions

@@ -1,0 +1,1 @@
+"""Each pixel's history: evidence in, states and dates out."""

@@ -1,0 +1,108 @@
+"""What the backend says while it runs a job. Done, Failed or Cancelled comes last.
+
+QGIS imports this module, so it uses the standard library alone and runs on Python 3.9.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import Any, Union, get_args
+
+from .messages import Message
+
+# MERGED What the backend says while it runs a job. Done, Failed or Cancelled comes last.
+# MERGED
+# MERGED QGIS imports this module, so it uses the standard library alone and runs on Pyth
+
+
+@dataclass(frozen=True)
+class Progress:
+    fraction: float  # of the whole job
+    message: Message
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something that the backend assumed or corrected, which the user should know."""
+
+    message: Message
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A point on the training curves. `fraction` is of the whole job."""
+
+    stage: str  # "pretraining", "teacher", "student", "clearing" or "extent"
+    fraction: float
+    loss: float
+    iou: float | None = None  # on held-out places, where it was measured at this point
+
+
+@dataclass(frozen=True)
+class Scratch:
+    """A folder of unfinished work, which is the caller's to delete if the backend dies."""
+
+    path: str
+
+
+@dataclass(frozen=True)
+class Done:
+    result: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Failed:
+    message: Message
+
+
+@dataclass(frozen=True)
+class Cancelled:
+    pass
+
+
+Event = Union[Progress, Notice, Curve, Scratch, Done, Failed, Cancelled]
+Emit = Callable[[Event], None]
+_EVENTS: dict[str, Any] = {event.__name__: event for event in get_args(Event)}
+
+
+def to_json(event: Event) -> str:
+    return json.dumps({"type": type(event).__name__, **asdict(event)})
+
+
+def from_json(line: str) -> Event:
+    fields = json.loads(line)
+    if "message" in fields:
+        fields["message"] = Message(**fields["message"])
+    event: Event = _EVENTS[fields.pop("type")](**fields)
+    return event
+
+
+# MERGED A job's progress, from that of its parts, which may run side by side.
+
+
+class JobProgress:
+    """Each part is named by the id of its message, and given its share of the whole."""
+
+    def __init__(self, emit: Emit, **shares: float) -> None:
+        self._emit, self._shares = emit, shares
+        self._done = dict.fromkeys(shares, 0.0)
+
+    def of(self, part: str) -> Callable[[float], None]:
+        return partial(self._advance, part)
+
+    def finish(self, part: str) -> None:
+        self._done[part] = 1
+
+    def repeat(self) -> None:
+        """Names the first part that is not done, and gives the user a chance to cancel."""
+        *earlier, last = self._shares
+        part = next((part for part in earlier if self._done[part] < 1), last)
+        fraction = sum(self._shares[name] * done for name, done in self._done.items())
+        self._emit(Progress(min(fraction, 1), Message(part)))
+
+    def _advance(self, part: str, done: float) -> None:
+        self._done[part] = max(done, self._done[part])
+        self.repeat()

@@ -1,0 +1,1 @@
+"""What each job gives back. Each is a frozen dataclass, which crosses to QGIS as JSON."""

@@ -1,0 +1,132 @@
+"""`summary.json`: a map's layers and hectares, and all that was assumed in reaching them."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Optional
+
+from ..card import Card
+from ..codec import decode
+from ..errors import CoppiceError
+from ..jobs import MapJob
+from ..kinds import KINDS
+from ..messages import Message
+
+SUMMARY = "summary.json"
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Layer:
+    kind: str
+    path: str
+    confidence: str
+    dates: tuple[str, ...]  # one for a state; before and after for a change
+    hectares: float
+    assessed_hectares: float
+    not_assessed_hectares: float
+    obscured_hectares: float
+    patches: int
+    patch_layer: str
+
+    @property
+    def is_change(self) -> bool:
+        return KINDS[self.kind].is_change
+
+
+@dataclass(frozen=True)
+class MappedImage:
+    name: str
+    date: Optional[str]
+    bands: str
+    shift_pixels: Optional[tuple[float, ...]]  # None where it could not be matched with another
+    haze: float
+    sources: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Year:
+    """The hectares of each change that was first seen in one year."""
+
+    year: str
+    clearing: float
+    regrowth: float
+    green_up: float
+
+    def hectares(self, kind: str) -> float:
+        return float(getattr(self, kind))
+
+
+@dataclass(frozen=True)
+class Series:
+    """The files that date each change. Their values are indexes into `dates`."""
+
+    dates: tuple[str, ...]
+    clearing: str
+    regrowth: str
+    chart: str
+    years: tuple[Year, ...]
+
+
+@dataclass(frozen=True)
+class SceneChoice:
+    name: str
+    date: Optional[str]
+    clear: float  # the share of the area
+    chosen: bool
+
+
+@dataclass(frozen=True)
+class StoredNotice:
+    id: str
+    args: dict[str, Any]
+    text: str  # in English
+
+    @classmethod
+    def of(cls, message: Message) -> StoredNotice:
+        return cls(message.id, message.args, str(message))
+
+    @property
+    def message(self) -> Message:
+        return Message(self.id, self.args)
+
+
+@dataclass(frozen=True)
+class Summary:
+    format: int
+    layers: tuple[Layer, ...]
+    patches: str
+    area_hectares: float
+    min_area_hectares: float
+    resolution: float
+    pixel_area: float  # square metres
+    images: tuple[MappedImage, ...]
+    model: Card
+    engine: str
+    alpha: float
+    series: Optional[Series]  # with three dates or more
+    choice: Optional[tuple[SceneChoice, ...]]
+    job: MapJob
+    notices: tuple[StoredNotice, ...]
+
+    @classmethod
+    def read(cls, folder: Path) -> Summary:
+        try:
+            stored = json.loads((folder / SUMMARY).read_bytes())
+            if stored["format"] > FORMAT:
+                raise CoppiceError("result_too_new", path=str(folder))
+            summary = decode(cls, stored)
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            raise CoppiceError("not_a_result", path=str(folder)) from error
+        if not summary.layers:
+            raise CoppiceError("not_a_result", path=str(folder))
+        return summary
+
+    def of_kind(self, *kinds: str) -> list[Layer]:
+        return [layer for layer in self.layers if layer.kind in kinds]
+
+    @property
+    def changes(self) -> list[Layer]:
+        return [layer for layer in self.layers if layer.is_change]

@@ -1,1 +1,0 @@
-"""Scoring model files alike, and showing how they compare. None of it needs torch."""

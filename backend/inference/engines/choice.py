@@ -1,0 +1,52 @@
+"""Which engines are worth trying, by rule, so that one computer always makes the same choice."""
+
+from __future__ import annotations
+
+import math
+import shutil
+from importlib.util import find_spec
+
+from ...contract.jobs import AUTO, PICTURE
+from ...models.model import Model
+from . import onnxruntime
+
+EXACT = "onnxruntime-fp32"
+
+_HEAVY = 4e6  # weights: ten times the bundled aerial model's, and a third of a ResNet-18 U-Net's
+# From about this many pixels, another engine wins back the time that it takes to start.
+_LIGHT_PIXELS, _HEAVY_PIXELS = 16e6, 4e6
+_INT8_START = 4  # times as many, where bf16 is the alternative
+
+
+def ranked(model: Model, device: str, pixels: int) -> list[str]:
+    """Fastest first, and only those that should beat `EXACT`."""
+    if model.is_baseline and device != "cuda":
+        return []  # it has no convolutions, and OpenVINO runs it slower
+    shapes = [tensor.dims for tensor in model.graph.graph.initializer]
+    heavy = sum(map(math.prod, shapes)) > _HEAVY
+    worth = pixels / (_HEAVY_PIXELS if heavy else _LIGHT_PIXELS)
+    gpus = ["cuda"] if device == "cuda" else _gpus(heavy) if device == AUTO and worth >= 1 else []
+    choices = [f"{gpu}-{precision}" for gpu in gpus for precision in ("fp16", "fp32")]
+    if worth < 1 or not find_spec("openvino"):
+        return choices
+
+    from .openvino import has_bf16
+
+    # Only convolutions are rounded, so a transformer gains nothing. Nor do a spectrum's few layers.
+    in_kernels = sum(math.prod(shape) for shape in shapes if len(shape) == 4)
+    gains = in_kernels > _HEAVY if heavy else model.card.units == PICTURE
+    bf16 = has_bf16()
+    if gains and (not bf16 or (heavy and worth >= _INT8_START)):
+        choices.append("openvino-int8")
+    if bf16:
+        choices.append("openvino-bf16")
+    return [*choices, "openvino-fp32"]
+
+
+def _gpus(heavy: bool) -> list[str]:
+    if onnxruntime.offers("cuda"):
+        return ["cuda"]
+    if not heavy:  # a laptop's own graphics may well be slower than its cores
+        return []
+    torch = ["torch"] if find_spec("torch") and shutil.which("nvidia-smi") else []
+    return torch + [device for device in ("directml", "coreml") if onnxruntime.offers(device)]

@@ -1,0 +1,58 @@
+"""PyTorch on CUDA, for a model that Coppice trained: its network is rebuilt from its weights."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import torch
+
+from ...arrays import Array
+from ...contract.errors import CoppiceError
+from ...models.model import COMPARE_INPUTS, Model
+from ...training.export import load_weights
+from ...training.networks import catalogue
+from ...training.networks.base import Network, Siamese
+from ...training.networks.residual import ResidualSiamese
+from . import COMPARE
+
+
+class Torch:
+    def __init__(self, model: Model, precision: str, device: str = "cuda") -> None:
+        if device == "cuda" and not torch.cuda.is_available():
+            raise RuntimeError("PyTorch finds no CUDA device")
+        self._network = network_of(model).to(device).eval()
+        self._device, self._half = next(self._network.parameters()).device, precision == "fp16"
+        self.name = f"PyTorch {torch.__version__}, {self._device.type.upper()}, {precision}"
+
+    def run(self, stage: int, inputs: Mapping[str, Array], outputs: Sequence[str]) -> list[Array]:
+        given = {name: torch.tensor(values, device=self._device) for name, values in inputs.items()}
+        with torch.inference_mode(), torch.autocast(self._device.type, torch.float16, self._half):
+            if stage == COMPARE and isinstance(self._network, Siamese):
+                # The file has no input for what its network never reads.
+                arguments = (given.get(name, torch.empty(0)) for name in COMPARE_INPUTS)
+                results = {"change": self._network.compare(*arguments).float().sigmoid()}
+            else:
+                logits, features = self._network.encode(given["image"])
+                results = {"vegetation": logits.float().sigmoid(), "features": features}
+            return [results[name].float().cpu().numpy() for name in outputs]
+
+    def rest(self) -> None:
+        torch.cuda.empty_cache()
+
+
+def network_of(model: Model) -> Network:
+    for network in _candidates(model):
+        try:
+            load_weights(network, model)
+        except CoppiceError:
+            continue
+        return network
+    raise ValueError("the model is not one of Coppice's own networks")
+
+
+def _candidates(model: Model) -> Iterator[Network]:
+    yield catalogue.small_network(model.card)
+    yield ResidualSiamese(len(model.card.bands))
+    for large in catalogue.LARGE.values():
+        if any(large.weights.credit in line for line in model.card.training_data):
+            yield large.make(None)

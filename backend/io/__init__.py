@@ -1,0 +1,1 @@
+"""Files in and out: rasters, vectors, tables, dates and atomic writes."""

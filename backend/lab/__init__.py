@@ -1,0 +1,1 @@
+"""The papers' other models, prompts, baselines and comparisons, and the bundled models' recipes."""

@@ -1,0 +1,51 @@
+"""Rebuild the bundled models: `make models`."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import torch
+
+from ...training.export import export
+from ...training.loop import train
+from . import aerial, satellite
+from .recipe import measure_trade_off
+
+_MODELS = {
+    "aerial": (aerial.CARD, aerial.prepare),
+    "satellite": (satellite.CARD, satellite.prepare),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="the training folder")
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument(
+        "--work", type=Path, required=True, help="for checkpoints; empty it to restart"
+    )
+    parser.add_argument("--only", choices=_MODELS)
+    options = parser.parse_args()
+    for folder in (options.out, options.work):
+        folder.mkdir(parents=True, exist_ok=True)
+    cv2.setNumThreads(0)
+
+    for name in [options.only] if options.only else _MODELS:
+        card, prepare = _MODELS[name]
+        torch.manual_seed(0)
+        network, recipe, suite = prepare(options.data, options.work)
+        scores = train(network, recipe, options.work / f"{name}.pt", _print_scores).scores
+        card = replace(card, scores=scores, trade_off=measure_trade_off(network, suite))
+        export(network, card).save(options.out / f"{name}.onnx")
+
+
+def _print_scores(done: float, loss: float, scores: dict[str, float] | None) -> bool:
+    if scores:
+        print(f"{done:.0%}: {scores}", flush=True)
+    return True
+
+
+main()

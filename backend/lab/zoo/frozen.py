@@ -1,0 +1,107 @@
+"""A small head on a frozen backbone, which reads each square only once."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import cast
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor, nn
+
+from ...analysis.accuracy.metrics import Confusion
+from ...arrays import Array
+from ...contract.events import Progress
+from ...contract.jobs import TrainJob
+from ...contract.messages import Message
+from ...training.examples.crops import Crops
+from ...training.examples.example import labelled_squares
+from ...training.hardware import device_of, mixed_precision
+from ...training.loop import Scores
+from ...training.losses import focal_dice_loss
+from ...training.networks.dino import FrozenDino
+from ...training.prediction import confusion
+from ...training.recipes import recipe_of, speed_up, stacked
+from ...training.session import VALIDATION, Session, Trained, new_network
+from ...training.thorough import END, READ
+
+# Where each stage ends, as a share of the budget.
+_HELD_OUT, _LABELLED = 0.25, 0.75
+_LEAST_SQUARES, _MOST_SQUARES = 4, 600  # each holds up to a megabyte
+_BATCH, _STEPS_A_MINUTE, _MOST_PASSES = 8, 2000, 30
+
+_Square = tuple[Array, Array]  # an image and its labels
+_Read = list[tuple[Tensor, Tensor]]  # the backbone's features of each square, and its labels
+
+
+def fit(session: Session[TrainJob], name: str) -> Trained:
+    built, credits = new_network(session, name)
+    network, rng = cast(FrozenDino, built), np.random.default_rng(session.job.seed)
+    crops = Crops(session.training, session.start.card.units)
+    held_out = _read(session, network, _held_out(session, network.crop, rng), READ, _HELD_OUT)
+    drawn = (crops.single(rng, network.crop) for _ in range(_MOST_SQUARES))
+    labelled = _read(session, network, drawn, _HELD_OUT, _LABELLED)
+
+    def logits(cells: Tensor) -> Tensor:
+        return network.head(cells.to(device_of(network), torch.float32))[0].cpu()
+
+    def loss(rng: Generator) -> Tensor:
+        batch = [labelled[index] for index in rng.integers(len(labelled), size=_BATCH)]
+        cells, labels = map(torch.cat, zip(*batch, strict=True))
+        return focal_dice_loss(logits(cells), labels)
+
+    @torch.no_grad()
+    def validate() -> Scores:
+        each = (confusion(logits(c).sigmoid().numpy(), labels.numpy()) for c, labels in held_out)
+        return {VALIDATION: round(sum(each, Confusion()).iou, 3)}
+
+    budget = session.budget(_LABELLED, END)
+    steps = min(round(budget.minutes * _STEPS_A_MINUTE), _MOST_PASSES * len(labelled) // _BATCH)
+    recipe = replace(recipe_of(network, loss, validate, budget), steps=steps, learning_rate=2e-3)
+    head = nn.ModuleList([network.neck, network.vegetation])
+    scores = session.run("teacher", head, recipe, _LABELLED, END).scores
+    return Trained(network, credits, scores, Message("kept_only", {"iou": scores[VALIDATION]}))
+
+
+@torch.no_grad()
+def _read(
+    session: Session[TrainJob],
+    network: FrozenDino,
+    squares: Iterator[_Square],
+    start: float,
+    end: float,
+) -> _Read:
+    """As many as that part of the budget affords."""
+    budget = session.budget(start, end)
+    deadline = time.monotonic() + budget.seconds
+    affordable = round(budget.minutes * network.squares_a_minute * speed_up(network))
+    count = min(max(affordable, _LEAST_SQUARES), _MOST_SQUARES)
+    read: _Read = []
+    for square in islice(squares, count):
+        session.emit(
+            Progress(start + (end - start) * len(read) / count, Message("reading_features"))
+        )
+        if len(read) >= _LEAST_SQUARES and time.monotonic() > deadline:
+            session.hurried = True
+            break
+        image, labels = stacked([square])
+        with mixed_precision(network):
+            read.append((network.cells(image.to(device_of(network))).half().cpu(), labels))
+    return read
+
+
+def _held_out(session: Session[TrainJob], side: int, rng: Generator) -> Iterator[_Square]:
+    """Shuffled, so that a short budget still scores a fair sample."""
+    places = [
+        (example, part)
+        for example in session.validation
+        for part in labelled_squares(example.label, side)
+    ]
+    for index in rng.permutation(len(places)):
+        example, part = places[index]
+        square = example.square(part, side)
+        yield square.image.astype(np.float32), square.label.astype(np.float32)
