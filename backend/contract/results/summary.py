@@ -130,3 +130,24 @@ class Summary:
     @property
     def changes(self) -> list[Layer]:
         return [layer for layer in self.layers if layer.is_change]
+
+
+@dataclass(frozen=True)
+class Result:
+    """The folder that a map job wrote. Each half extends it with its own view of the rasters."""
+
+    folder: Path
+    summary: Summary
+
+    @staticmethod
+    def read(path: str | Path) -> Result:
+        """`path` is the folder, or its summary."""
+        folder = Path(path).parent if Path(path).name == SUMMARY else Path(path)
+        return Result(folder, Summary.read(folder))
+
+    @property
+    def patches_path(self) -> Path:
+        return self.folder / self.summary.patches
+
+    def path_of(self, layer: Layer) -> Path:
+        return self.folder / layer.path
