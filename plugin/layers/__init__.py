@@ -1,1 +1,1 @@
-"""Shows a finished job's summary as styled layers."""
+"""Shows what the backend wrote as styled layers in the project."""

@@ -1,31 +1,68 @@
-"""What each layer of a summary is called."""
+"""What the plugin calls a result's layers, their fields, and the parts of their areas."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Protocol, TypeVar
 
-from ..wording import tr
+from ...backend.contract.kinds import CLEARING, KINDS, REGROWTH
+from ...backend.contract.results.analysis import LayerTotals
+from ...backend.contract.results.summary import Summary
+from ..wording import language, tr
 
 _FEW_DATES = 4
 
 
-def kind_names() -> dict[str, str]:
-    """In drawing order, from the top."""
-    return {
-        "clearing": tr("Clearing"),
-        "regrowth": tr("Regrowth"),
-        "green_up": tr("Green-up, trees unconfirmed"),
-        "vegetation": tr("Vegetation"),
-    }
+class DatedLayer(Protocol):
+    """A layer of a summary, or its row in a job's totals."""
+
+    @property
+    def kind(self) -> str: ...
+
+    @property
+    def dates(self) -> tuple[str, ...]: ...
 
 
-def when_names() -> dict[str, str]:
-    """The layers that date each kind of change over a series."""
-    return {"clearing": tr("When cleared"), "regrowth": tr("When regrown")}
+_Dated = TypeVar("_Dated", bound=DatedLayer)
+
+
+def by_kind(layers: Iterable[_Dated]) -> dict[str, list[_Dated]]:
+    """The layers of each kind that has any, with the kinds in drawing order."""
+    groups: dict[str, list[_Dated]] = {kind: [] for kind in KINDS}
+    for layer in layers:
+        if layer.kind in groups:
+            groups[layer.kind].append(layer)
+    return {kind: group for kind, group in groups.items() if group}
+
+
+def is_long(summary: Summary) -> bool:
+    """Whether it has too many dates to list them all unfolded."""
+    return len(summary.images) > _FEW_DATES
+
+
+def kind_name(kind: str) -> str:
+    return language().say(kind, {})
+
+
+def timeline_name(kind: str) -> str:
+    """The name of the layer that dates this kind of change over a series."""
+    names = {CLEARING: tr("When cleared"), REGROWTH: tr("When regrown")}
+    return names.get(kind) or kind_name(kind)
+
+
+def period(layer: DatedLayer) -> str:
+    """The layer's date, or its two dates as a range."""
+    if len(layer.dates) == 1:
+        return layer.dates[0]
+    return tr("{before} to {after}").format(before=layer.dates[0], after=layer.dates[1])
+
+
+def layer_name(layer: DatedLayer) -> str:
+    return f"{kind_name(layer.kind)} {period(layer)}"
 
 
 def field_names() -> dict[str, str]:
-    """Of the patches' columns."""
+    """The aliases of the patches' fields."""
     return {
         "kind": tr("Kind"),
         "date_from": tr("From"),
@@ -39,52 +76,22 @@ def field_names() -> dict[str, str]:
     }
 
 
-def is_long(summary: dict[str, Any]) -> bool:
-    """Whether it has too many dates to list them all unfolded."""
-    return len(summary["images"]) > _FEW_DATES
-
-
-def by_kind(summary: dict[str, Any]) -> dict[str, list[dict[str, Any]]]:
-    kinds = {
-        kind: [entry for entry in summary["layers"] if entry["kind"] == kind]
-        for kind in kind_names()
-    }
-    return {kind: entries for kind, entries in kinds.items() if entries}
-
-
-def period(entry: dict[str, Any]) -> str:
-    first, *later = entry["dates"]
-    return tr("{before} to {after}").format(before=first, after=later[0]) if later else first
-
-
-def layer_name(entry: dict[str, Any]) -> str:
-    return f"{kind_names()[entry['kind']]} {period(entry)}"
-
-
-def rule_names() -> dict[str, str]:
-    """The clearing that each rule of the user's definition of forest drops."""
-    return {
-        "layer": tr("Outside your forest layer"),
-        "min_cover": tr("Too little tree cover"),
-        "min_width": tr("Forest too narrow"),
-        "min_area": tr("Forest too small"),
-    }
-
-
-def tally_parts(*entries: dict[str, Any]) -> list[tuple[str, float]]:
-    """From what was mapped to what counts, over a TallyJob's layers. Losses are negative."""
-    mapped, rejected, added = (
-        sum(entry[key] for entry in entries) for key in ("mapped", "rejected", "added")
-    )
-    review = [(tr("Rejected in review"), -rejected), (tr("Drawn in review"), added)]
-    parts = [(tr("Mapped"), mapped), *(part for part in review if part[1])]
-    for rule in entries[0]["dropped"]:
-        parts.append((rule_names()[rule], 0 - sum(entry["dropped"][rule] for entry in entries)))
+def area_breakdown(*layers: LayerTotals) -> list[tuple[str, float]]:
+    """The steps from the mapped hectares to those that count, summed. Losses are negative."""
+    parts = [(tr("Mapped"), sum(layer.mapped for layer in layers))]
+    if rejected := sum(layer.rejected for layer in layers):
+        parts.append((tr("Rejected in review"), -rejected))
+    if added := sum(layer.added for layer in layers):
+        parts.append((tr("Drawn in review"), added))
+    rule_names = _forest_rule_names()
+    for rule in layers[0].dropped:
+        dropped = sum(layer.dropped[rule] for layer in layers)
+        parts.append((rule_names[rule], 0 - dropped))  # -dropped would show none as "-0.00"
     return parts
 
 
 def permit_names() -> dict[str, str]:
-    """By the keys of a PermitsJob's totals."""
+    """The name of each status, by its key in the totals of a PermitsJob."""
     return {
         "permitted": tr("Permitted, within its dates"),
         "straddles a permit's date": tr("Permitted, straddles its dates"),
@@ -96,9 +103,23 @@ def permit_names() -> dict[str, str]:
     }
 
 
-def permit_parts(totals: dict[str, float]) -> list[tuple[str, float]]:
-    """As the legend has them, so that they add up: the job counts a straddler twice."""
+def permit_parts(totals: Mapping[str, float]) -> list[tuple[str, float]]:
+    """The hectares of each status, as the legend has them.
+
+    The job's "permitted" includes what straddles a permit's date. Here it does not, so that the
+    parts add up.
+    """
     areas = dict(totals)
     if "permitted" in areas:
         areas["permitted"] = round(areas["permitted"] - areas["straddles a permit's date"], 6)
     return [(name, areas[key]) for key, name in permit_names().items() if key in areas]
+
+
+def _forest_rule_names() -> dict[str, str]:
+    """The name of the clearing that each rule of the user's definition of forest drops."""
+    return {
+        "layer": tr("Outside your forest layer"),
+        "min_cover": tr("Too little tree cover"),
+        "min_width": tr("Forest too narrow"),
+        "min_area": tr("Forest too small"),
+    }

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import shutil
 from pathlib import Path
-from typing import Any
 
-from qgis.core import QgsFillSymbol, QgsProject
+from qgis.core import QgsProject
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 from qgis.PyQt.QtXml import QDomDocument
 
+from ...backend.contract.results.summary import Summary
 from ..wording import tr
 from .names import by_kind
 from .results import (
@@ -17,11 +17,10 @@ from .results import (
     add_result_group,
     mask_layer,
     remove_replaced,
+    timeline_layers,
     vector_layer,
-    when_layers,
 )
-
-_OUTLINE = {"style": "no", "outline_color": "white", "outline_style": "dash"}
+from .styles import style_outline
 
 
 class Preview(QObject):
@@ -32,37 +31,45 @@ class Preview(QObject):
         self.folder: Path | None = None
         self._name = tr("Coppice preview (temporary)")
         QgsProject.instance().cleared.connect(self.remove)
-        QgsProject.instance().writeProject.connect(self._keep_out_of)
+        QgsProject.instance().writeProject.connect(self._remove_from_saved)
 
-    def show(self, folder: Path, summary: dict[str, Any], outline: str) -> None:
-        """What a run starts with ticked, inside an outline."""
+    def show(self, folder: Path, summary: Summary, outline: str) -> None:
+        """Adds the layers that a full run would show at first, and the file `outline` over them."""
         self.remove()
-        self.folder, project = folder, QgsProject.instance()
+        self.folder = folder
+        project = QgsProject.instance()
         group = add_result_group(project, self._name)
-        layers = when_layers(folder, summary)
-        for kind, entries in by_kind(summary).items():
-            if kind not in layers:
-                for entry in entries[-1:] if kind == "vegetation" else entries:
-                    layers[entry["path"]] = mask_layer(folder, entry)
+
         frame = vector_layer(outline, tr("Outline"))
-        frame.renderer().setSymbol(QgsFillSymbol.createSimple({**_OUTLINE, "outline_width": "0.5"}))
-        for layer in (frame, *layers.values()):
+        style_outline(frame, "white", line="dash")
+        timelines = timeline_layers(folder, summary)
+        masks = [
+            mask_layer(folder, layer)
+            for kind, layers in by_kind(summary.layers).items()
+            for layer in layers
+            if kind not in timelines and (layer.is_change or layer is layers[-1])
+        ]
+        for layer in (frame, *timelines.values(), *masks):
             layer.setName(tr("Preview: {layer}").format(layer=layer.name()))
             add_layer(project, group, layer, shown=True)
 
     def remove(self) -> None:
-        if self.folder is not None:
-            folder, self.folder = self.folder, None
-            remove_replaced(QgsProject.instance(), folder)
-            shutil.rmtree(folder, ignore_errors=True)
-            self.removed.emit()
+        """Removes the layers, and deletes their files."""
+        if self.folder is None:
+            return
+        folder, self.folder = self.folder, None
+        remove_replaced(QgsProject.instance(), folder)
+        shutil.rmtree(folder, ignore_errors=True)
+        self.removed.emit()
 
-    def _keep_out_of(self, saved: QDomDocument) -> None:
-        """Its files would be gone when the project is opened. QGIS has written the layer tree by
-        now, but not the layers.
+    def _remove_from_saved(self, saved: QDomDocument) -> None:
+        """Keeps the preview out of a saved project, since its files will be gone.
+
+        QGIS has written the layer tree by now, but not the layers.
         """
         self.remove()
-        groups = saved.elementsByTagName("layer-tree-group")
-        for group in [groups.at(index).toElement() for index in range(groups.count())]:
+        nodes = saved.elementsByTagName("layer-tree-group")
+        groups = [nodes.at(index).toElement() for index in range(nodes.count())]
+        for group in groups:
             if group.attribute("name") == self._name:
                 group.parentNode().removeChild(group)

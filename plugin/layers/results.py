@@ -1,10 +1,12 @@
-"""Adds a result to the project, as one group of styled layers."""
+"""Opens a result's files as styled layers, and adds them to the project as one group.
+
+Every layer and group that Coppice adds is marked, so that it is never offered as an input and a
+rerun can replace it.
+"""
 
 from __future__ import annotations
 
-from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
@@ -18,26 +20,83 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
+from ...backend.contract.kinds import KINDS
+from ...backend.contract.results.summary import Layer, Summary
 from ..wording import tr
-from .names import (
-    by_kind,
-    is_long,
-    kind_names,
-    layer_name,
-    when_names,
-)
-from .styles import style_confidence, style_mask, style_patches, style_when
+from .names import by_kind, is_long, kind_name, layer_name, timeline_name
+from .styles import style_confidence, style_mask, style_patches, style_timeline
 
-# MERGED Opens the backend's files as layers. Imagery with no CRS gives results with none
+MOST_LISTED = 12  # of each kind: hundreds of layers would stall QGIS, and the folder has them all
+_RESULT_PROPERTY = "coppice/result"
+
+
+def add_group(project: QgsProject, folder: Path, summary: Summary) -> QgsLayerTreeGroup:
+    """Adds a map's layers to the project, in place of any that came from the same folder."""
+    remove_replaced(project, folder)
+    group = add_result_group(project, f"Coppice {folder.name}")
+    timelines = timeline_layers(folder, summary)
+    for timeline in timelines.values():
+        add_layer(project, group, timeline, shown=True, legend=len(summary.images) <= MOST_LISTED)
+
+    kinds = by_kind(summary.layers)
+    mask_groups = {kind: group.addGroup(_group_name(kind, len(kinds[kind]))) for kind in kinds}
+    patch_group = group.addGroup(tr("Patches"))
+    confidence_group = group.addGroup(tr("Confidence"))
+    for kind, layers in kinds.items():
+        mask_group = mask_groups[kind]
+        for layer in layers[-MOST_LISTED:]:
+            is_latest = layer is layers[-1]
+            mask = mask_layer(folder, layer)
+            shown = is_latest or layer.is_change
+            add_layer(project, mask_group, mask, shown=shown, legend=is_latest)
+            add_layer(project, confidence_group, _confidence_layer(folder, layer))
+            if layer.patches:
+                patches = _patch_layer(folder / summary.patches, layer, mask.crs().isValid())
+                add_layer(project, patch_group, patches)
+        has_timeline = kind in timelines  # which shows the same pixels as the masks
+        mask_group.setItemVisibilityChecked(not has_timeline)
+        mask_group.setExpanded(not has_timeline and not is_long(summary))
+    patch_group.setExpanded(False)
+    confidence_group.setExpanded(False)
+    return group
+
+
+def save_styles(folder: Path, summary: Summary) -> None:
+    """Saves each raster's style beside it, for when a model, script or other project opens it."""
+    for layer in summary.layers:
+        _save_style(mask_layer(folder, layer))
+    for timeline in timeline_layers(folder, summary).values():
+        _save_style(timeline)
+
+
+def mask_layer(folder: Path, layer: Layer) -> QgsRasterLayer:
+    mask = raster_layer(folder / layer.path, layer_name(layer))
+    style_mask(mask, KINDS[layer.kind])
+    return mask
+
+
+def timeline_layers(folder: Path, summary: Summary) -> dict[str, QgsRasterLayer]:
+    """The rasters that date each change, by kind. Only a series has them."""
+    if summary.series is None:
+        return {}
+    layers = {}
+    for kind in KINDS.values():
+        if kind.timeline is not None:
+            layer = raster_layer(folder / kind.timeline.file, timeline_name(kind.name))
+            style_timeline(layer, kind.timeline, summary.series.dates)
+            layers[kind.name] = layer
+    return layers
 
 
 def raster_layer(path: Path | str, name: str) -> QgsRasterLayer:
+    """Opens a raster without its default style, and without asking for a CRS that it lacks."""
     options = QgsRasterLayer.LayerOptions(False)
     options.skipCrsValidation = True
     return QgsRasterLayer(str(path), name, "gdal", options)
 
 
 def vector_layer(source: Path | str, name: str, read_only: bool = False) -> QgsVectorLayer:
+    """As `raster_layer`, for a vector file."""
     options = QgsVectorLayer.LayerOptions(False)
     options.skipCrsValidation = True
     options.forceReadOnly = read_only  # from QGIS 3.28
@@ -47,97 +106,19 @@ def vector_layer(source: Path | str, name: str, read_only: bool = False) -> QgsV
     return layer
 
 
-def mask_layer(folder: Path, entry: dict[str, Any]) -> QgsRasterLayer:
-    layer = raster_layer(folder / entry["path"], layer_name(entry))
-    style_mask(layer, entry["kind"])
-    return layer
-
-
-def confidence_layer(folder: Path, entry: dict[str, Any]) -> QgsRasterLayer:
-    layer = raster_layer(folder / entry["confidence"], layer_name(entry))
-    style_confidence(layer, entry["kind"])
-    return layer
-
-
-def patch_layer(path: Path, entry: dict[str, Any], placed: bool) -> QgsVectorLayer:
-    # Opening for writing goes through every table of a long series.
-    table = f"{path}|layername={entry['patch_layer']}"
-    layer = vector_layer(table, layer_name(entry), read_only=True)
-    if not placed:
-        layer.setCrs(QgsCoordinateReferenceSystem())
-    style_patches(layer, entry["kind"])
-    return layer
-
-
-def when_layers(folder: Path, summary: dict[str, Any]) -> dict[str, QgsRasterLayer]:
-    if not (series := summary["series"]):
-        return {}
-    layers = {
-        kind: raster_layer(folder / series[kind], name) for kind, name in when_names().items()
-    }
-    for kind, layer in layers.items():
-        style_when(layer, kind, series["dates"])
-    return layers
-
-
-def save_styles(folder: Path, summary: dict[str, Any]) -> None:
-    """Beside each raster, so that it opens styled from a model, a script or another project."""
-    masks = (mask_layer(folder, entry) for entry in summary["layers"])
-    for layer in chain(masks, when_layers(folder, summary).values()):
-        layer.saveNamedStyle(str(Path(layer.source()).with_suffix(".qml")))
-
-
-# MERGED Adds a result to the project, as one group of styled layers.
-
-
-MOST_LISTED = 12  # of each kind: hundreds of layers would stall QGIS, and the folder has them all
-_RESULT = "coppice/result"  # set on a result's group and layers
-
-
 def is_result(layer: QgsMapLayer) -> bool:
-    return bool(layer.customProperty(_RESULT))
+    """Whether Coppice added this layer."""
+    return bool(layer.customProperty(_RESULT_PROPERTY))
 
 
 def mark_as_result(layer: QgsMapLayer) -> None:
-    layer.setCustomProperty(_RESULT, True)
+    layer.setCustomProperty(_RESULT_PROPERTY, True)
 
 
 def add_result_group(project: QgsProject, name: str, at_top: bool = True) -> QgsLayerTreeGroup:
+    """Adds an empty, marked group."""
     group = project.layerTreeRoot().insertGroup(0 if at_top else -1, name)
-    group.setCustomProperty(_RESULT, True)
-    return group
-
-
-def add_group(project: QgsProject, folder: Path, summary: dict[str, Any]) -> QgsLayerTreeGroup:
-    remove_replaced(project, folder)
-    group = add_result_group(project, f"Coppice {folder.name}")
-    when = when_layers(folder, summary)
-    for layer in when.values():
-        add_layer(project, group, layer, shown=True, legend=len(summary["images"]) <= MOST_LISTED)
-    kinds = by_kind(summary)
-    masks = {kind: group.addGroup(kind_names()[kind]) for kind in kinds}
-    patches, confidence = group.addGroup(tr("Patches")), group.addGroup(tr("Confidence"))
-
-    for kind, entries in kinds.items():
-        for entry in entries[-MOST_LISTED:]:
-            latest, mask = entry is entries[-1], mask_layer(folder, entry)
-            add_layer(
-                project, masks[kind], mask, shown=latest or kind != "vegetation", legend=latest
-            )
-            add_layer(project, confidence, confidence_layer(folder, entry))
-            if entry["patches"]:
-                outlines = patch_layer(folder / summary["patches"], entry, mask.crs().isValid())
-                add_layer(project, patches, outlines)
-        if len(entries) > MOST_LISTED:
-            name = tr("{kind}, last {listed} of {count}")
-            masks[kind].setName(
-                name.format(kind=kind_names()[kind], listed=MOST_LISTED, count=len(entries))
-            )
-        # Its layer of dates shows the same ground.
-        masks[kind].setItemVisibilityChecked(kind not in when)
-        masks[kind].setExpanded(kind not in when and not is_long(summary))
-    patches.setExpanded(False)
-    confidence.setExpanded(False)
+    group.setCustomProperty(_RESULT_PROPERTY, True)
     return group
 
 
@@ -148,40 +129,72 @@ def add_layer(
     shown: bool = False,
     legend: bool = False,
 ) -> None:
+    """Adds a marked layer at the end of a group. `legend` unfolds its legend."""
     mark_as_result(layer)
     project.addMapLayer(layer, False)
     node = QgsLayerTreeLayer(layer)
     node.setItemVisibilityChecked(shown)
     node.setExpanded(legend)
     if isinstance(layer.renderer(), QgsPalettedRasterRenderer):
-        classes = len(layer.renderer().classes())  # without the heading, "Band 1 (Gray)"
-        QgsMapLayerLegendUtils.setLegendNodeOrder(node, list(range(1, classes + 1)))
+        # The legend's first row is the heading "Band 1 (Gray)", which is left out.
+        class_count = len(layer.renderer().classes())
+        QgsMapLayerLegendUtils.setLegendNodeOrder(node, list(range(1, class_count + 1)))
     parent.addChildNode(node)
 
 
 def add_on_top(project: QgsProject, layer: QgsMapLayer) -> None:
+    """Adds a marked layer above all others, in no group."""
     mark_as_result(layer)
     project.addMapLayer(layer, False)
-    project.layerTreeRoot().insertLayer(0, layer).setExpanded(False)
+    node = project.layerTreeRoot().insertLayer(0, layer)
+    node.setExpanded(False)
 
 
 def remove_replaced(project: QgsProject, path: Path) -> None:
-    """Drop the layers of an earlier result in this folder or file, which has been overwritten."""
+    """Drops the layers of an earlier result in this folder or file, which has been overwritten."""
     root = project.layerTreeRoot()
     replaced = {
         layer.id()
         for layer in project.mapLayers().values()
-        if is_result(layer) and path in (_file(layer), _file(layer).parent)
+        if is_result(layer) and _comes_from(layer, path)
     }
     emptied = [
         group
         for group in root.findGroups()
-        if group.customProperty(_RESULT) and set(group.findLayerIds()) <= replaced
+        if group.customProperty(_RESULT_PROPERTY) and set(group.findLayerIds()) <= replaced
     ]
     project.removeMapLayers(list(replaced))
     for group in emptied:
         root.removeChildNode(group)
 
 
-def _file(layer: QgsMapLayer) -> Path:
-    return Path(layer.source().partition("|")[0])
+def _group_name(kind: str, count: int) -> str:
+    if count <= MOST_LISTED:
+        return kind_name(kind)
+    name = tr("{kind}, last {listed} of {count}")
+    return name.format(kind=kind_name(kind), listed=MOST_LISTED, count=count)
+
+
+def _confidence_layer(folder: Path, layer: Layer) -> QgsRasterLayer:
+    confidence = raster_layer(folder / layer.confidence, layer_name(layer))
+    style_confidence(confidence, KINDS[layer.kind])
+    return confidence
+
+
+def _patch_layer(path: Path, layer: Layer, has_crs: bool) -> QgsVectorLayer:
+    # Read-only, since opening for writing goes through every table of a long series.
+    source = f"{path}|layername={layer.patch_layer}"
+    patches = vector_layer(source, layer_name(layer), read_only=True)
+    if not has_crs:
+        patches.setCrs(QgsCoordinateReferenceSystem())
+    style_patches(patches, KINDS[layer.kind])
+    return patches
+
+
+def _save_style(layer: QgsRasterLayer) -> None:
+    layer.saveNamedStyle(str(Path(layer.source()).with_suffix(".qml")))
+
+
+def _comes_from(layer: QgsMapLayer, file_or_folder: Path) -> bool:
+    file = Path(layer.source().partition("|")[0])
+    return file_or_folder in (file, file.parent)

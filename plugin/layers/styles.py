@@ -17,61 +17,50 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor
 
+from ...backend.contract.kinds import Kind, Timeline
 from ..wording import tr
-from .names import field_names, kind_names
+from .names import field_names, kind_name
 
-# From Okabe and Ito's palette, whose colours stay distinct under colour blindness.
-COLOURS = {
-    "clearing": "#d55e00",
-    "regrowth": "#56b4e9",
-    "green_up": "#f0e442",
-    "vegetation": "#009e73",
-}
-# From ColorBrewer's OrRd and Blues. Later is darker, which any colour vision can tell.
-_RAMPS = {
-    "clearing": ("#fdd49e", "#fc8d59", "#b30000"),
-    "regrowth": ("#c6dbef", "#6baed6", "#08519c"),
-}
-_VEGETATION_ALPHA = 110  # the imagery shows through
 _NOT_ASSESSED = QColor(150, 150, 150, 170)
+_CLEAR = QColor(0, 0, 0, 0)
+_Class = QgsPalettedRasterRenderer.Class
 
 
-def style_mask(layer: QgsRasterLayer, kind: str) -> None:
-    """This runs off the main thread too, so it leaves the layer's provider alone."""
-    colour = QColor(COLOURS[kind])
-    entry = QgsPalettedRasterRenderer.Class
-    if kind == "vegetation":
-        colour.setAlpha(_VEGETATION_ALPHA)
-        classes = [
-            entry(1, colour, kind_names()[kind]),
-            entry(0, QColor(0, 0, 0, 0), tr("Open ground")),
-            entry(255, _NOT_ASSESSED, tr("Not assessed")),
-        ]
+def style_mask(layer: QgsRasterLayer, kind: Kind) -> None:
+    """Colours a mask. It leaves the layer's provider alone, so it is safe off the main thread."""
+    colour = QColor(kind.colour)
+    colour.setAlpha(kind.opacity)
+    classes = [_Class(1, colour, kind_name(kind.name))]
+    if kind.is_change:
+        # Changes are drawn over each other, so grey for "not assessed" would hide the one below.
+        renderer = QgsPalettedRasterRenderer(None, 1, classes)
+    else:
+        classes.append(_Class(0, _CLEAR, tr("Open ground")))
+        classes.append(_Class(kind.nodata, _NOT_ASSESSED, tr("Not assessed")))
         renderer = QgsPalettedRasterRenderer(None, 1, classes)
         renderer.setNodataColor(_NOT_ASSESSED)
-    else:  # changes are drawn over each other, so their grey would hide the one below
-        classes = [entry(1, colour, kind_names()[kind])]
-        renderer = QgsPalettedRasterRenderer(None, 1, classes)
     layer.setRenderer(renderer)
 
 
-def style_when(layer: QgsRasterLayer, kind: str, dates: Sequence[str]) -> None:
-    """A value is an index into the dates. As `style_mask`, this leaves the provider alone."""
-    first, middle, last = map(QColor, _RAMPS[kind])
+def style_timeline(layer: QgsRasterLayer, timeline: Timeline, dates: Sequence[str]) -> None:
+    """Colours a raster of indexes into `dates`. It, too, is safe off the main thread."""
+    first, middle, last = map(QColor, timeline.ramp)
     ramp = QgsGradientColorRamp(first, last, False, [QgsGradientStop(0.5, middle)])
-    classes = [
-        QgsPalettedRasterRenderer.Class(value, ramp.color((value - 1) / (len(dates) - 2)), date)
-        for value, date in enumerate(dates[1:], 1)
-    ]
+    classes = []
+    for index in range(1, len(dates)):  # no change can be seen on the first date
+        position = (index - 1) / (len(dates) - 2)
+        classes.append(_Class(index, ramp.color(position), dates[index]))
     layer.setRenderer(QgsPalettedRasterRenderer(None, 1, classes))
 
 
-def style_confidence(layer: QgsRasterLayer, kind: str) -> None:
-    ramp = QgsColorRampShader(0, 100, QgsGradientColorRamp(QColor("white"), QColor(COLOURS[kind])))
+def style_confidence(layer: QgsRasterLayer, kind: Kind) -> None:
+    """Shades a raster of percentages from white to the kind's colour."""
+    low, high = QColor("white"), QColor(kind.colour)
+    ramp = QgsColorRampShader(0, 100, QgsGradientColorRamp(low, high))
     ramp.setColorRampItemList(
         [
-            QgsColorRampShader.ColorRampItem(0, QColor("white"), "0%"),
-            QgsColorRampShader.ColorRampItem(100, QColor(COLOURS[kind]), "100%"),
+            QgsColorRampShader.ColorRampItem(0, low, "0%"),
+            QgsColorRampShader.ColorRampItem(100, high, "100%"),
         ]
     )
     shader = QgsRasterShader(0, 100)
@@ -82,9 +71,23 @@ def style_confidence(layer: QgsRasterLayer, kind: str) -> None:
     layer.setRenderer(renderer)
 
 
-def style_patches(layer: QgsVectorLayer, kind: str) -> None:
-    outline = {"style": "no", "outline_color": COLOURS[kind], "outline_width": "0.5"}
-    layer.renderer().setSymbol(QgsFillSymbol.createSimple(outline))
+def style_patches(layer: QgsVectorLayer, kind: Kind) -> None:
+    """Outlines the patches in the kind's colour, and translates their fields' names."""
+    style_outline(layer, kind.colour)
     for field, name in field_names().items():
-        if (index := layer.fields().indexOf(field)) >= 0:
+        index = layer.fields().indexOf(field)
+        if index >= 0:
             layer.setFieldAlias(index, name)
+
+
+def style_outline(
+    layer: QgsVectorLayer, colour: str, width: float = 0.5, line: str = "solid"
+) -> None:
+    """Draws polygons with no fill. `width` is in millimetres."""
+    properties = {
+        "style": "no",
+        "outline_color": colour,
+        "outline_width": str(width),
+        "outline_style": line,
+    }
+    layer.renderer().setSymbol(QgsFillSymbol.createSimple(properties))

@@ -1,15 +1,14 @@
-"""Adds training's aids to the project: the tiles worth labelling, and a model's feature maps."""
+"""What training leaves in QGIS: the user's models, tiles worth labelling, and feature maps."""
 
 from __future__ import annotations
 
 import json
 import os
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
-    QgsFillSymbol,
     QgsMultiBandColorRenderer,
     QgsPalLayerSettings,
     QgsProject,
@@ -22,51 +21,35 @@ from qgis.PyQt.QtGui import QColor
 
 from ..wording import language, tr
 from .results import add_on_top, raster_layer, vector_layer
-
-# MERGED The models that the user has trained, which QGIS's settings keep between session
+from .styles import style_outline
 
 MODELS_SETTING = "coppice/models"
+_TILE_COLOUR = "#f0e442"
 
 
 def remember(path: str) -> None:
-    others = [other for other in _listed() if other != path]
+    """Lists a model last among those that the user has trained, in QGIS's settings."""
+    others = [other for other in _remembered() if other != path]
     QgsSettings().setValue(MODELS_SETTING, json.dumps([*others, path]))
 
 
 def trained_models() -> list[str]:
-    """A model on a drive that is unplugged is left out, but not forgotten."""
-    return [path for path in _listed() if os.path.isfile(path)]  # noqa: PTH113 (Path's may raise)
+    """The remembered models that exist. One on an unplugged drive is left out, not forgotten."""
+    return [path for path in _remembered() if os.path.isfile(path)]  # noqa: PTH113 (Path's may raise)
 
 
-def score_lines(card: dict[str, Any]) -> list[str]:
-    return [language().format("{!t}: {:.2f}", *score) for score in card["scores"].items()]
-
-
-def _listed() -> list[str]:
-    return json.loads(QgsSettings().value(MODELS_SETTING, "[]"))
-
-
-# MERGED Adds training's aids to the project: the tiles worth labelling, and a model's fe
-
-_TILE_COLOUR = "#f0e442"
+def score_lines(scores: Mapping[str, float]) -> list[str]:
+    """A line for each of a model card's scores, in the user's language."""
+    return [language().format("{!t}: {:.2f}", name, score) for name, score in scores.items()]
 
 
 def add_suggestions(project: QgsProject, path: Path, placed: bool) -> QgsVectorLayer:
-    """`placed` is whether the imagery has a CRS."""
+    """Adds the tiles worth labelling, with their ranks. `placed` is whether they have a CRS."""
     layer = vector_layer(path, tr("Where to label"))
     if not placed:
         layer.setCrs(QgsCoordinateReferenceSystem())
-    outline = {"style": "no", "outline_color": _TILE_COLOUR, "outline_width": "0.6"}
-    layer.renderer().setSymbol(QgsFillSymbol.createSimple(outline))
-    text = QgsTextFormat()
-    text.setColor(QColor(_TILE_COLOUR))
-    text.setSize(14)
-    text.buffer().setEnabled(True)
-    text.buffer().setColor(QColor("black"))
-    ranks = QgsPalLayerSettings()
-    ranks.fieldName = "rank"
-    ranks.setFormat(text)
-    layer.setLabeling(QgsVectorLayerSimpleLabeling(ranks))
+    style_outline(layer, _TILE_COLOUR, width=0.6)
+    layer.setLabeling(_rank_labels())
     layer.setLabelsEnabled(True)
     add_on_top(project, layer)
     return layer
@@ -76,3 +59,19 @@ def add_feature_maps(project: QgsProject, path: Path) -> None:
     layer = raster_layer(path, tr("Feature maps"))
     layer.setRenderer(QgsMultiBandColorRenderer(layer.dataProvider(), 1, 2, 3))
     add_on_top(project, layer)
+
+
+def _remembered() -> list[str]:
+    return json.loads(QgsSettings().value(MODELS_SETTING, "[]"))
+
+
+def _rank_labels() -> QgsVectorLayerSimpleLabeling:
+    text = QgsTextFormat()
+    text.setColor(QColor(_TILE_COLOUR))
+    text.setSize(14)
+    text.buffer().setEnabled(True)
+    text.buffer().setColor(QColor("black"))
+    settings = QgsPalLayerSettings()
+    settings.fieldName = "rank"
+    settings.setFormat(text)
+    return QgsVectorLayerSimpleLabeling(settings)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,8 @@ from qgis.core import (
 )
 from qgis.PyQt import sip
 
+from ...backend.contract.errors import CoppiceError
+from ...backend.contract.results.summary import Summary
 from ..layers.names import by_kind
 from ..wording import tr
 from .geopackage import refusal
@@ -53,14 +54,12 @@ class Result:
         return {entry["patch_layer"]: entry for entries in kinds for entry in entries}
 
 
-def read_summary(folder: Path) -> dict[str, Any] | None:
+def read_summary(folder: Path) -> Summary | None:
     """None unless the folder holds a result."""
     try:
-        summary = json.loads((folder / _SUMMARY).read_bytes())
-    except (OSError, ValueError):
+        return Summary.read(folder)
+    except CoppiceError:
         return None
-    is_ours = isinstance(summary, dict) and {"layers", "patches", "images"} <= set(summary)
-    return summary if is_ours else None
 
 
 def written(folder: Path) -> int:
