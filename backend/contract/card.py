@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Union
 
 from .jobs import PICTURE, REFLECTANCE
+from .messages import Message
+from .messages.language import Language
 
 FORMAT = 1
 
@@ -12,9 +16,17 @@ FORMAT = 1
 STRIDE = 32
 LARGEST_WINDOW = 4096
 
+# Plain text is shown as it is, unless the card already has a message for it.
+CardText = Union[Message, str]
+
 
 @dataclass(frozen=True)
 class Card:
+    """Its text is English, so that the file reads the same for whoever gets it.
+
+    Write that text through `with_text`, and show it through `translated`.
+    """
+
     name: str
     description: str
     units: str
@@ -32,6 +44,7 @@ class Card:
     trade_off: list[list[float]] = field(default_factory=list)  # alpha, precision and recall
     untested: str = ""
     format: int = FORMAT
+    messages: dict[str, Message] = field(default_factory=dict)  # by the English that each gives
 
     def __post_init__(self) -> None:
         finest, coarsest = self.resolution
@@ -41,3 +54,54 @@ class Card:
             raise ValueError("the card's resolution or minimum patch is not valid")
         if self.window % STRIDE or not 0 <= 4 * self.margin <= self.window <= LARGEST_WINDOW:
             raise ValueError("the card's window or margin is not valid")
+
+    def translated(self, language: Language) -> Card:
+        """A copy to show. Text that has no message, as on older cards, stays as it is."""
+
+        def translate(text: str) -> str:
+            message = self.messages.get(text)
+            if message is None or not _gives(message, text):
+                return text
+            return language.say(message.id, message.args)
+
+        return replace(
+            self,
+            description=translate(self.description),
+            training_data=[translate(line) for line in self.training_data],
+            licence=translate(self.licence),
+            scores={translate(name): score for name, score in self.scores.items()},
+            untested=translate(self.untested),
+        )
+
+    def with_text(
+        self,
+        description: CardText | None = None,
+        training_data: Sequence[CardText] | None = None,
+        licence: CardText | None = None,
+        untested: CardText | None = None,
+    ) -> Card:
+        """A copy with the English of each text that is given, and its message beside it."""
+        lines = self.training_data if training_data is None else training_data
+        card = replace(
+            self,
+            description=self.description if description is None else str(description),
+            training_data=[str(line) for line in lines],
+            licence=self.licence if licence is None else str(licence),
+            untested=self.untested if untested is None else str(untested),
+        )
+        given = description, *lines, licence, untested
+        return card.with_messages(text for text in given if isinstance(text, Message))
+
+    def with_messages(self, messages: Iterable[Message]) -> Card:
+        """A copy that keeps, of these messages and its own, those whose English it holds."""
+        known = self.messages | {str(message): message for message in messages}
+        texts = self.description, *self.training_data, self.licence, *self.scores, self.untested
+        return replace(self, messages={text: known[text] for text in texts if text in known})
+
+
+def _gives(message: Message, english: str) -> bool:
+    """A card may come from a newer Coppice or from a stranger, so its messages are checked."""
+    try:
+        return str(message) == english
+    except (LookupError, TypeError, ValueError, OverflowError, RecursionError):
+        return False

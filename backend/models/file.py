@@ -12,10 +12,12 @@ from google.protobuf.message import DecodeError
 from google.protobuf.message import Message as Proto
 
 from ..contract.card import FORMAT, Card
+from ..contract.codec import decode
 from ..contract.errors import CoppiceError
+from ..contract.messages import Message
 from .deepness import from_deepness, is_deepness
 from .graphs import parts
-from .model import CARD_KEY, Model
+from .model import CARD_KEY, MESSAGES_KEY, Model
 
 
 def load_model(path: Path, classes: str | None = None) -> Model:
@@ -26,13 +28,16 @@ def load_model(path: Path, classes: str | None = None) -> Model:
             if is_deepness(graph):
                 return from_deepness(path.stem, graph, classes)
             raise CoppiceError("model_has_no_card", name=path.name)
-        fields = json.loads({entry.key: entry.value for entry in graph.metadata_props}[CARD_KEY])
+        metadata = {entry.key: entry.value for entry in graph.metadata_props}
+        fields = json.loads(metadata[CARD_KEY])
         if fields["format"] > FORMAT:
             raise CoppiceError("model_too_new", name=path.name)
+        fields["messages"] = _card_messages(metadata.get(MESSAGES_KEY, "{}"))
         return Model(Card(**fields), graph)
 
 
 def read_graph(path: Path) -> onnx.ModelProto:
+    """Refuses a graph that could read other files when it is run."""
     graph = onnx.load_model_from_string(path.read_bytes())
     if any(_reaches_outside(part) for part in parts(graph)):
         raise CoppiceError("model_reaches_outside", name=path.name)
@@ -53,6 +58,14 @@ def reading_model(path: Path) -> Iterator[None]:
         onnx.version_converter.ConvertError,
     ) as error:
         raise CoppiceError("model_corrupt", name=path.name, detail=str(error)) from error
+
+
+def _card_messages(text: str) -> dict[str, Message]:
+    """They only serve to translate the card, so a model with broken ones still opens."""
+    try:
+        return decode(dict[str, Message], json.loads(text)) or {}
+    except (AttributeError, TypeError, ValueError, RecursionError):
+        return {}
 
 
 def _reaches_outside(part: Proto) -> bool:

@@ -12,15 +12,17 @@ second stage.
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 import onnx
 
 from ..contract.card import Card
+from ..contract.codec import encode
 from .graphs import BY_HAND
 
 CARD_KEY = "coppice"
+MESSAGES_KEY = "coppice messages"  # apart, as a reader of format 1 refuses a card with other fields
 ENCODE_OUTPUTS = ["vegetation", "features"]
 COMPARE_INPUTS = ["before", "after", "before_forest", "after_forest", "alpha"]
 
@@ -35,7 +37,7 @@ class Model:
 
     @property
     def is_baseline(self) -> bool:
-        """The other graphs that are written by hand wrap a network, and so fix their window."""
+        """Whether it is a per-pixel rule. Imported models are built alike, but fix their window."""
         return self.graph.graph.name == BY_HAND and not self.card.fixed_window
 
     def stages(self) -> tuple[bytes, bytes | None]:
@@ -45,12 +47,16 @@ class Model:
         if inputs == {"image"} and outputs == {"vegetation"}:  # extracting could break a branch
             return self.graph.SerializeToString(), None
         extractor = onnx.utils.Extractor(self.graph)
-        encode = extractor.extract_model(["image"], [n for n in ENCODE_OUTPUTS if n in outputs])
+        first = extractor.extract_model(["image"], [n for n in ENCODE_OUTPUTS if n in outputs])
         if "change" not in outputs:
-            return encode.SerializeToString(), None
-        compare = extractor.extract_model([n for n in COMPARE_INPUTS if n in inputs], ["change"])
-        return encode.SerializeToString(), compare.SerializeToString()
+            return first.SerializeToString(), None
+        second = extractor.extract_model([n for n in COMPARE_INPUTS if n in inputs], ["change"])
+        return first.SerializeToString(), second.SerializeToString()
 
     def save(self, path: Path) -> None:
-        onnx.helper.set_model_props(self.graph, {CARD_KEY: json.dumps(asdict(self.card))})
+        """Write the graph, with the card as its only metadata."""
+        fields = encode(self.card)
+        messages = fields.pop("messages")
+        metadata = {CARD_KEY: json.dumps(fields), MESSAGES_KEY: json.dumps(messages)}
+        onnx.helper.set_model_props(self.graph, metadata)
         path.write_bytes(self.graph.SerializeToString())

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Optional
 
-# Each family has a module of this name in `training/zoo`.
+# Each family has a module of this name in `lab/zoo`, but for FINE_TUNED.
 FINE_TUNED, FROZEN, INSTANCES = "fine_tuned", "frozen", "instances"
 OPEN_VOCABULARY, GROUNDING, BASELINES = "open_vocabulary", "grounding", "baselines"
 PROMPTED = OPEN_VOCABULARY, GROUNDING  # these take words, and no labels
@@ -91,7 +91,7 @@ CATALOGUE = {
         "DINOv3 ViT-S, frozen",
         FROZEN,
         "DINOv3 License",
-        True,
+        restricted=True,
         publisher="Meta",
         page="https://huggingface.co/facebook/dinov3-vits16-pretrain-lvd1689m",
     ),
@@ -99,7 +99,7 @@ CATALOGUE = {
         "DINOv3 ViT-L, frozen",
         FROZEN,
         "DINOv3 License",
-        True,
+        restricted=True,
         publisher="Meta",
         page="https://huggingface.co/facebook/dinov3-vitl16-pretrain-lvd1689m",
     ),
@@ -107,8 +107,8 @@ CATALOGUE = {
         "YOLO11s-seg",
         INSTANCES,
         "AGPL-3.0",
-        True,
-        "yolo",
+        restricted=True,
+        extra="yolo",
         publisher="Ultralytics",
         page="https://huggingface.co/Ultralytics/YOLO11",
     ),
@@ -123,8 +123,8 @@ CATALOGUE = {
         "Qwen2.5-VL 3B",
         GROUNDING,
         "Qwen Research License",
-        True,
-        "grounding",
+        restricted=True,
+        extra="grounding",
         publisher="Alibaba Cloud",
         page="https://huggingface.co/Qwen/Qwen2.5-VL-3B-Instruct",
     ),
@@ -132,8 +132,8 @@ CATALOGUE = {
         "LocateAnything 3B",
         GROUNDING,
         "NVIDIA License",
-        True,
-        "grounding",
+        restricted=True,
+        extra="grounding",
         publisher="NVIDIA",
         page="https://huggingface.co/nvidia/LocateAnything-3B",
     ),

@@ -1,6 +1,7 @@
-"""What a comparison of models says, and the words of its page."""
+"""What prompted models and comparisons say, and the words of a comparison's page."""
 
 TEMPLATES = {
+    # Models that take words in place of labels
     "scoring_prompt": "Checking the words against your labels",
     "kept_prompt": 'The model looks for "{prompt}". It has not been scored, so check its maps.',
     "kept_grounding": 'The model draws boxes around "{prompt}", so its hectares are too coarse to '
@@ -14,8 +15,7 @@ TEMPLATES = {
     "accepted on this computer. Make a model with it here once (coppice train --network {entry} "
     "--accept-licence), then map again.",
     "grounding_engine": "{name} runs on PyTorch only. Choose auto, cpu or cuda, not {engine}.",
-    # What a comparison of models says, and the words of its page.
-    # Progress
+    # The progress of a comparison
     "compare_training": "{model!t} ({number} of {count}): training",
     "compare_scoring": "{model!t} ({number} of {count}): scoring",
     "compare_timing": "Timing the model",

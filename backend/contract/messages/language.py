@@ -11,7 +11,7 @@ from string import Formatter
 from typing import Any
 
 from .catalogues import ENGLISH, catalogue
-from .phrases import recognise
+from .phrases import CONTEXTS
 from .templates import TEMPLATES
 
 CLI_OPTION = re.compile(r" \(--[\w-]+\)")
@@ -23,14 +23,15 @@ _WITH_COMMAS = str.maketrans({".": ",", ",": "\N{NO-BREAK SPACE}"})
 class Language(Formatter):
     """Its `format` is that of a string, except for three kinds of argument.
 
-    A number takes the decimal mark. A message, as a dict, is said. `{name!t}` translates English
-    that was stored, or several such with semicolons between them.
+    A number takes the decimal mark. A message, as a dict, is said. `{name!t}` translates a fixed
+    term, or several such with semicolons between them.
     """
 
     def __init__(
         self, code: str = ENGLISH, decimal_mark: str | None = None, cli_options: bool = True
     ) -> None:
-        self.code, self._cli_options = code, cli_options
+        self.code = code
+        self._cli_options = cli_options
         self._catalogue = catalogue(code)
         self.decimal_mark = decimal_mark or self._catalogue.info().get("x-decimal-mark", ".")
 
@@ -46,14 +47,13 @@ class Language(Formatter):
 
     def say(self, message_id: str, args: Mapping[str, Any]) -> str:
         template = self.translate(TEMPLATES[message_id], message_id)
-        return self.format(template if self._cli_options else CLI_OPTION.sub("", template), **args)
+        if not self._cli_options:
+            template = CLI_OPTION.sub("", template)
+        return self.format(template, **args)
 
     def stored(self, text: str) -> str:
-        """English from a file, such as a model's card. What Coppice did not write is left alone."""
-        if not (found := recognise(text)):
-            return text
-        context, phrase, args = found
-        return self.format(self.translate(phrase, context), **args)
+        """Translate one of the fixed terms in `phrases`. Any other text is left alone."""
+        return self.translate(text, CONTEXTS[text]) if text in CONTEXTS else text
 
     def convert_field(self, value: Any, conversion: str | None) -> Any:
         if conversion == "t":
@@ -72,7 +72,7 @@ _SPOKEN: ContextVar[Language] = ContextVar("spoken")
 
 
 def spoken() -> Language:
-    """That of the job or the command which this thread is running."""
+    """The language of the job or the command that this thread is running."""
     return _SPOKEN.get(None) or Language()
 
 
