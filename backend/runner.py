@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 import os
-from typing import Any
+from collections.abc import Callable
 
 import cv2
 
@@ -15,6 +15,8 @@ from .contract.events import Cancelled, Done, Emit, Failed
 from .contract.messages.language import speaking
 from .contract.settings import check_settings, language_of
 from .io.datasets import reading
+
+_RunFunction = Callable[[jobs.Job, Emit], object]
 
 # By name, so that torch is loaded only for a job that needs it.
 _RUNNERS: dict[type, tuple[str, str]] = {
@@ -49,16 +51,27 @@ def run(job: jobs.Job, emit: Emit) -> Done | Failed | Cancelled:
     try:
         check_settings(job)
         with reading(), speaking(language_of(job)):
-            return Done(encode(_runner(job)(job, emit)))
+            result = _function_for(job)(job, emit)
+        return Done(encode(result))
     except CancelledError:
         return Cancelled()
     except Exception as error:
         return Failed(explain(error))
 
 
-def _runner(job: jobs.Job) -> Any:
-    module, function = _RUNNERS[type(job)]
+def _function_for(job: jobs.Job) -> _RunFunction:
+    module, name = _RUNNERS[type(job)]
+    if _trains_in_lab(job):
+        module = ".lab.train"
     try:
-        return getattr(importlib.import_module(module, __package__), function)
+        function: _RunFunction = getattr(importlib.import_module(module, __package__), name)
     except ModuleNotFoundError as error:
         raise CoppiceError("needs_training_tier") from error
+    return function
+
+
+def _trains_in_lab(job: jobs.Job) -> bool:
+    """The catalogue's models and the baselines are not part of `training`."""
+    if isinstance(job, jobs.TrainClearingJob):
+        return job.network == "ndvi-difference"
+    return isinstance(job, jobs.TrainJob) and bool(job.network)

@@ -1,57 +1,101 @@
-"""The range of each setting, and the language, checked before a job does any work."""
+"""A job's settings, which are its options with their values: to check, to show and to compare."""
 
 from __future__ import annotations
 
-from dataclasses import is_dataclass
+from dataclasses import dataclass, is_dataclass
+from typing import Any
 
-from . import jobs
 from .errors import CoppiceError
+from .jobs import InspectJob
 from .messages.catalogues import ENGLISH, codes, nearest
 from .messages.language import Language
+from .options import OptionField, options_of
 
-_RANGES = {
-    "resolution": (0.0001, 10_000),
-    "min_area": (0, 1_000_000),
-    "green_up_years": (0, 100),
-    "alpha": (jobs.LEAST_ALPHA, jobs.MOST_ALPHA),
-    "precision": (0.01, 1),
-    "recall": (0.01, 1),
-    "beta": (0.01, 100),
-    "threads": (1, 256),
-    "minutes": (0.05, 10_000),
-    "training_minutes": (0.01, 10_000),
-    "megapixels": (0.01, 100),
-    "tau": (0.5, 0.999),
-    "pseudo_weight": (0, 100),
-    "seed": (0, 2**31),
-    "count": (1, 100),
-    "min_cover": (0, 100),
-    "min_width": (0, 200),
-    "radius": (0.1, 10_000),
-    "tolerance": (0, 1000),
-    "margin": (1, 100),
-    "threshold": (0.001, 0.999),
-    "scale": (0.001, 100_000),
-}
-_OWN_RANGES = {(jobs.SampleJob, "count"): (10, 10_000), (jobs.Forest, "min_area"): (0, 100)}
+
+@dataclass(frozen=True)
+class Setting:
+    field: OptionField
+    value: Any
+
+    @property
+    def name(self) -> str:
+        return self.field.name
+
+    @property
+    def flag(self) -> str:
+        return self.field.flags[0]
+
+    @property
+    def is_default(self) -> bool:
+        return bool(self.value == self.field.default)
+
+    def label(self, language: Language) -> str:
+        option = self.field.option
+        if not option.label:
+            return self.field.term
+        least, most = option.limits or (0, 0)
+        return language.format(language.translate(option.label), least=least, most=most)
+
+    def words(self) -> list[str]:
+        """What gives this value on the command line. A default needs none."""
+        option, value = self.field.option, self.value
+        if self.is_default or value is None or not option.cli:
+            return []
+        if option.positional:
+            return [str(value)]
+        if isinstance(value, bool):
+            return [self.flag]
+        if isinstance(value, tuple):
+            if not self.field.is_comma_separated:
+                return [self.flag, *map(str, value)]
+            value = ",".join(map(str, value))
+        if str(value).startswith("-"):  # alone, it would be taken for a flag
+            return [f"{self.flag}={value}"]
+        return [self.flag, str(value)]
+
+
+def settings_of(job: object) -> list[Setting]:
+    """In the order of the job's fields. A group that is None, such as no stands, has none."""
+    settings = []
+    for field in options_of(type(job)).values():
+        *group, name = field.path
+        owner = getattr(job, group[0]) if group else job
+        if owner is not None:
+            settings.append(Setting(field, getattr(owner, name)))
+    return settings
+
+
+def pixel_settings(job: object) -> dict[str, Any]:
+    """The values that a map's tiles depend on, besides its imagery."""
+    return {each.name: each.value for each in settings_of(job) if each.field.option.changes_pixels}
 
 
 def check_settings(job: object) -> None:
-    if getattr(job, "images", None) == () and not isinstance(job, jobs.InspectJob):
+    """Refuse a number that is out of its limits, before the job does any work."""
+    if getattr(job, "images", None) == () and not isinstance(job, InspectJob):
         raise CoppiceError("no_images")
-    for name, value in vars(job).items():
-        if is_dataclass(value):
-            check_settings(value)
-        elif value is not None and name in _RANGES:
-            least, most = _OWN_RANGES.get((type(job), name), _RANGES[name])
-            if not least <= value <= most:
-                setting = name.replace("_", " ")
-                raise CoppiceError("bad_setting", name=setting, value=value, least=least, most=most)
+    for setting in settings_of(job):
+        _check_limits(setting)
+    for value in vars(job).values():
+        if isinstance(value, tuple):  # such as a comparison's data sets, each with its options
+            for item in filter(is_dataclass, value):
+                check_settings(item)
 
 
-def language_of(asker: object) -> Language:
+def language_of(job: object) -> Language:
     """By its `language`, which may be a locale such as es_MX, and its `decimal_mark`."""
-    wanted = getattr(asker, "language", None) or ENGLISH
-    if (code := nearest(wanted)) is None:
+    wanted = getattr(job, "language", None) or ENGLISH
+    code = nearest(wanted)
+    if code is None:
         raise CoppiceError("unknown_language", language=wanted, choices=", ".join(codes()))
-    return Language(code, getattr(asker, "decimal_mark", None))
+    return Language(code, getattr(job, "decimal_mark", None))
+
+
+def _check_limits(setting: Setting) -> None:
+    field = setting.field
+    if field.option.limits is None or setting.value is None:
+        return
+    least, most = field.option.limits
+    for value in setting.value if field.is_list else [setting.value]:
+        if not least <= value <= most:
+            raise CoppiceError("bad_setting", name=field.term, value=value, least=least, most=most)

@@ -1,4 +1,4 @@
-"""What the backend can be asked to do. Each default is written here, once.
+"""What the backend can be asked to do. Each option is declared here, once: see `options`.
 
 QGIS imports this package, so it uses the standard library alone and runs on Python 3.9.
 """
@@ -6,17 +6,12 @@ QGIS imports this package, so it uses the standard library alone and runs on Pyt
 from __future__ import annotations
 
 import json
-from dataclasses import asdict
-from typing import Any, Union, get_args
+from typing import Union, get_args
 
+from ..codec import decode, encode
 from .analysis import (
-    ACCEPTED,
     NO_FIELD,
     REFERENCE_FIELD,
-    REJECTED,
-    REVIEW_FILE,
-    REVIEW_FORMAT,
-    VERDICTS,
     EstimateJob,
     EvaluateJob,
     ExportJob,
@@ -29,11 +24,10 @@ from .analysis import (
     TallyJob,
 )
 from .catalogue import CATALOGUE
+from .common import AUTO, DEVICES
 from .comparison import CompareJob, CostJob, DataSet
 from .mapping import (
-    AUTO,
     CLOUD_TESTS,
-    DEVICES,
     ENGINES,
     LEAST_ALPHA,
     MOST_ALPHA,
@@ -86,28 +80,19 @@ Job = Union[
     TrainClearingJob,
     TrainJob,
 ]
-_JOBS: dict[str, Any] = {job.__name__: job for job in get_args(Job)}
-_PARTS: dict[str, Any] = {
-    **dict.fromkeys(("images", "after", "unlabelled"), Image),
-    **{"labels": Labels, "stands": Stands, "permits": Permits, "forest": Forest},
-    "estimates": EstimateJob,
-    **{"test_images": Image, "test_labels": Labels, "transfer": DataSet},
-}
+_BY_NAME: dict[str, type[Job]] = {job.__name__: job for job in get_args(Job)}
 
 # Sent to the worker, on a line of its own, to stop the job that it is running.
 CANCEL = "cancel"
 
+REVIEW_FILE, VERDICTS, REVIEW_FORMAT = "review.gpkg", "verdicts", 1
+ACCEPTED, REJECTED = "accepted", "rejected"
+
 
 def to_json(job: Job) -> str:
-    return json.dumps({"type": type(job).__name__, **asdict(job)})
+    return json.dumps({"type": type(job).__name__, **encode(job)})
 
 
 def from_json(line: str) -> Job:
     fields = json.loads(line)
-    for name, value in fields.items():
-        if isinstance(value, list):
-            fields[name] = tuple(_PARTS[name](**part) if name in _PARTS else part for part in value)
-        elif isinstance(value, dict):
-            fields[name] = _PARTS[name](**value)
-    job: Job = _JOBS[fields.pop("type")](**fields)
-    return job
+    return decode(_BY_NAME[fields["type"]], fields)

@@ -1,167 +1,439 @@
-"""Jobs that read a map job's folder, `result`, with the verdicts of its review."""
-
-from __future__ import annotations
+"""Jobs that work on a finished map: its hectares after the review, and its accuracy."""
 
 from dataclasses import dataclass
-from typing import Optional
+from typing import Annotated, Optional
 
+from ..kinds import CHANGES, CLEARING, REGROWTH
 from ..messages.catalogues import ENGLISH
+from ..options import Option, Source
+from .common import DecimalMark, LanguageCode, Overwrite, ResultFolder, Seed, output_file
 
-# MERGED The job that scores a map against a reference.
+NO_FIELD = "-"  # in place of a field's name: the permits have no such date
+EU_CUT_OFF = "2020-12-31"
+REFERENCE_FIELD = "reference"  # of a sample's points: the class that is really there, or null
 
 # The values of the layer of outcomes: 1 where the map says yes, plus 2 where the reference does.
 NEITHER, FALSE_ALARM, MISS, HIT = range(4)
 # From Okabe and Ito's palette, whose colours stay distinct under colour blindness.
 OUTCOME_COLOURS = {HIT: "#0072b2", MISS: "#d55e00", FALSE_ALARM: "#f0e442"}
 
+_ANY_MAP = "One of a result's masks, or any raster of classes."
+_PERMIT_FIELD = "Of the permits. If not set, it is found by its name. Give - if there is none."
 
-@dataclass(frozen=True)
-class EvaluateJob:
-    """Score a map on a raster reference's pixels, or on its own against shapes.
+ClassMap = Annotated[
+    str,
+    Option(
+        "Map",
+        _ANY_MAP,
+        source=Source.RASTER,
+        positional=True,
+        cli_help="a raster of classes, such as a clearing mask",
+    ),
+]
+CutOff = Annotated[
+    Optional[str],
+    Option(
+        "Cut-off date",
+        "As YYYY-MM-DD. Clearing is split into before it, after it, and too close to tell. "
+        f"The EU deforestation regulation's is {EU_CUT_OFF}.",
+        metavar="DATE",
+        cli_help=f"such as {EU_CUT_OFF}, for the EU deforestation regulation",
+    ),
+]
 
-    docs/evaluate.md lists the result's keys. Each of the three files is written if it is named.
-    """
 
-    prediction: str
-    reference: str  # a raster, or polygons, lines or points
-    values: Optional[str] = (
-        None  # the prediction's that mean yes: "1,2", "18-19", ">=30" or "isprs"
+def _table_file(label: str) -> Option:
+    return output_file(
+        label,
+        "A CSV file and a workbook of the same name are saved beside it.",
+        ".gpkg",
+        metavar="FILE.gpkg",
+        cli_help="a CSV file and a workbook go beside it",
     )
-    reference_values: Optional[str] = None
-    field: Optional[str] = None  # of a vector reference
-    area: Optional[str] = (
-        None  # polygons within which the reference is complete; the rest is left out
-    )
-    scores: Optional[str] = None  # a raster for the curve; None finds the mask's own confidence
-    beta: float = 2.0
-    tolerance: Optional[float] = None  # metres; None is two pixels
-    layer: Optional[str] = None  # a GeoTIFF of hits, misses and false alarms
-    curve: Optional[str] = None  # an SVG
-    page: Optional[str] = None  # HTML
-    overwrite: bool = False
-    language: str = ENGLISH  # of the curve and the page
-    decimal_mark: Optional[str] = None  # None takes the language's
-
-
-# MERGED Jobs that give an area with a confidence interval, from a sample of points.
-
-REFERENCE_FIELD = "reference"  # of a sample's points: the class that is really there, or null
-
-
-@dataclass(frozen=True)
-class SampleJob:
-    """Write a random sample of a map, stratified by its classes, to the GeoPackage `out`.
-
-    Its one table has `point` (1, 2, ... in random order) and an empty REFERENCE_FIELD, and nothing
-    that tells the map's answer. The result has `path`, `count`, the `margin` to expect (None if
-    the map has one class) and `strata`, each with `value`, `mapped_hectares` and `points`.
-    """
-
-    map: str  # a raster of classes, such as one of a result's masks
-    out: str
-    margin: float = 25.0  # the 95% half-width wanted, in percent of the rarest class's area
-    count: Optional[int] = None  # in place of the margin
-    seed: int = 0
-    overwrite: bool = False
-
-
-@dataclass(frozen=True)
-class EstimateJob:
-    """Olofsson's adjusted areas. The result has `overall_accuracy`, and `classes`, each with
-    `value`, `hectares`, `ci95`, `mapped_hectares`, `users_accuracy` and `producers_accuracy`.
-
-    The accuracies' half-widths are `overall_ci95`, `users_ci95` and `producers_ci95`. An accuracy
-    is None for a class that was never mapped, or never found. `points` counts those used, in all
-    and on each class, and `counts` is their table by [map class][true class]. `unlabelled`,
-    `off_map` and `not_assessed` count those left out.
-    """
-
-    map: str
-    points: str  # a vector file, a CSV file or a GPX file
-    field: str = REFERENCE_FIELD
-    crs: Optional[str] = None  # of points that state none, as in a CSV file
-
-
-# MERGED Jobs that read a map job's folder, `result`, with the verdicts of its review.
-
-# The review is this GeoPackage in the result's folder. A row of its one table is a verdict on the
-# ground that its shape covers, with `format`, `layer` (the summary's `patch_layer`), `verdict`,
-# `cause`, `note`, `reviewer` and `time`. Where two rows overlap, the later stands.
-REVIEW_FILE, VERDICTS, REVIEW_FORMAT = "review.gpkg", "verdicts", 1
-ACCEPTED, REJECTED = "accepted", "rejected"
-NO_FIELD = "-"
 
 
 @dataclass(frozen=True)
 class Forest:
-    """Only clearing inside this counts. Each part is optional."""
+    """The user's definition of forest. Only the clearing inside it counts."""
 
-    layer: Optional[str] = None  # a polygon file
-    min_cover: Optional[float] = None  # percent
-    min_width: Optional[float] = None  # metres
-    min_area: Optional[float] = None  # hectares
+    layer: Annotated[
+        Optional[str],
+        Option(
+            "Forest layer",
+            "Count only the clearing inside these polygons.",
+            source=Source.POLYGONS,
+            advanced=True,
+            name="forest",
+            metavar="VECTOR",
+            cli_help="your own forest layer",
+        ),
+    ] = None
+    min_cover: Annotated[
+        Optional[float],
+        Option(
+            "Least tree cover (%)",
+            "Count only the clearing where trees covered this much of the ground.",
+            limits=(0, 100),
+            advanced=True,
+            name="forest_cover",
+            metavar="PERCENT",
+            cli_help="its least tree cover",
+        ),
+    ] = None
+    min_width: Annotated[
+        Optional[float],
+        Option(
+            "Least forest width (m)",
+            "Count only the clearing in forest that was at least this wide.",
+            limits=(0, 200),
+            advanced=True,
+            name="forest_width",
+            metavar="METRES",
+            cli_help="its least width",
+        ),
+    ] = None
+    min_area: Annotated[
+        Optional[float],
+        Option(
+            "Least forest area (ha)",
+            "Count only the clearing in forest of at least this size, however small the patch.",
+            limits=(0, 100),
+            advanced=True,
+            name="forest_area",
+            metavar="HA",
+            cli_help="its least area",
+        ),
+    ] = None
 
 
 @dataclass(frozen=True)
 class Stands:
-    source: str  # polygons or points
-    radius: Optional[float] = None  # metres, around points
+    source: Annotated[
+        str,
+        Option(
+            "Stands",
+            "Stands or parcels as polygons, or plots as points.",
+            source=Source.POLYGONS_OR_POINTS,
+            name="stands",
+            metavar="VECTOR",
+            cli_help="polygons, or points with --radius",
+        ),
+    ]
+    radius: Annotated[
+        Optional[float],
+        Option(
+            "Plot radius (m)",
+            "Only for points: each stands for a circle of this radius.",
+            limits=(0.1, 10_000),
+            metavar="METRES",
+            cli_help="of plots that are points",
+        ),
+    ] = None
 
 
 @dataclass(frozen=True)
 class Permits:
-    source: str
-    start_field: Optional[str] = None  # None finds it by its name; NO_FIELD says that there is none
-    end_field: Optional[str] = None
-    tolerance: Optional[float] = None  # metres outside a boundary that still count; None is a pixel
+    source: Annotated[
+        str,
+        Option(
+            "Permits",
+            "Felling permits, with their dates if they have them.",
+            source=Source.POLYGONS,
+            name="permits",
+            metavar="VECTOR",
+            cli_help="polygons",
+        ),
+    ]
+    start_field: Annotated[
+        Optional[str],
+        Option(
+            "First day's field",
+            _PERMIT_FIELD,
+            advanced=True,
+            metavar="NAME",
+            cli_help="holds a permit's first day; - for none",
+        ),
+    ] = None
+    end_field: Annotated[
+        Optional[str],
+        Option(
+            "Last day's field",
+            _PERMIT_FIELD,
+            advanced=True,
+            metavar="NAME",
+            cli_help="holds its last day; - for none",
+        ),
+    ] = None
+    tolerance: Annotated[
+        Optional[float],
+        Option(
+            "Edge tolerance (m)",
+            "Clearing this far outside a permit still counts as inside. If not set, one pixel.",
+            limits=(0, 1000),
+            advanced=True,
+            metavar="METRES",
+            cli_help="outside a boundary (default: a pixel)",
+        ),
+    ] = None
 
 
 @dataclass(frozen=True)
 class TallyJob:
-    """The result has `layers`: for each change layer its `kind`, `dates` and `patch_layer`, and in
-    hectares `mapped`, which is `accepted`, `rejected` and `unchecked`; `added`, by drawing or
-    reshaping; `dropped`, by the name of each rule of the forest; and `hectares`, which count.
-    """
+    """Add up each change layer's hectares. It gives a `TotalsResult`."""
 
-    result: str
+    result: ResultFolder
     forest: Forest = Forest()
 
 
 @dataclass(frozen=True)
 class StandsJob:
-    """Write the table of stands to the GeoPackage `out`, with a CSV file and a workbook beside it.
+    """Write the table of stands, with a CSV file and a workbook. It gives a `StandsResult`."""
 
-    The result has `path`, `csv`, `xlsx`, `stands` (their number) and a TallyJob's `layers`.
-    """
-
-    result: str
-    stands: Stands
-    out: str
+    result: ResultFolder
+    stands: Annotated[Stands, Option(positional=True)]
+    out: Annotated[str, _table_file("Stand table")]
     forest: Forest = Forest()
-    overwrite: bool = False
+    overwrite: Overwrite = False
 
 
 @dataclass(frozen=True)
 class PermitsJob:
-    """Write the clearing, split by permit, to three files as a StandsJob does.
+    """Write the clearing, split by permit, to the same three files. It gives a `PermitsResult`."""
 
-    The result has `path`, `csv`, `xlsx`, `totals` (hectares by status) and a TallyJob's `layers`.
-    """
-
-    result: str
-    out: str
-    permits: Optional[Permits] = None
-    cut_off: Optional[str] = None  # YYYY-MM-DD
+    result: ResultFolder
+    out: Annotated[str, _table_file("Permit check")]
+    permits: Annotated[Optional[Permits], Option(positional=True)] = None
+    cut_off: CutOff = None
     forest: Forest = Forest()
-    overwrite: bool = False
+    overwrite: Overwrite = False
 
 
 @dataclass(frozen=True)
 class ExportJob:
-    """Write patches to `out`: a .gpx, .kml or .geojson file. The result has `path` and `count`."""
+    """Write the patches that count, for a GPS unit or a phone. It gives an `ExportResult`."""
 
-    result: str
-    out: str
-    kinds: tuple[str, ...] = ("clearing", "regrowth")
+    result: ResultFolder
+    out: Annotated[
+        str,
+        output_file(
+            "Patches",
+            "A .gpx, .kml or .geojson file.",
+            ".gpx",
+            ".kml",
+            ".geojson",
+            metavar="FILE",
+            cli_help="ends in .gpx, .kml or .geojson",
+        ),
+    ]
+    kinds: Annotated[
+        tuple[str, ...],
+        Option(
+            "Kinds",
+            "The kinds of patch to export.",
+            choices=CHANGES,
+            cli_help="default: the first two",
+        ),
+    ] = (CLEARING, REGROWTH)
     forest: Forest = Forest()
-    overwrite: bool = False
+    overwrite: Overwrite = False
+
+
+@dataclass(frozen=True)
+class SampleJob:
+    """Write a random sample of a map, stratified by its classes. It gives a `Sample`.
+
+    The one table of `out` has `point` (1, 2, ... in random order) and an empty REFERENCE_FIELD,
+    and nothing that tells the map's answer.
+    """
+
+    map: ClassMap
+    out: Annotated[
+        str,
+        output_file(
+            "Sample",
+            f"A GeoPackage of points, with an empty field called {REFERENCE_FIELD}.",
+            ".gpkg",
+            metavar="FILE.gpkg",
+            cli_help=f"the points, with an empty field named {REFERENCE_FIELD}",
+        ),
+    ]
+    margin: Annotated[
+        float,
+        Option(
+            "Margin (%)",
+            "Half the 95% interval that you want, in percent of the rarest class's area.",
+            limits=(1, 100),
+            metavar="PERCENT",
+            cli_help="the half-width wanted, of the rarest class's area (default: %(default)g)",
+        ),
+    ] = 25.0
+    count: Annotated[
+        Optional[int],
+        Option(
+            "Number of points",
+            "In place of the margin.",
+            limits=(10, 10_000),
+            metavar="POINTS",
+            cli_help="in place of a margin",
+        ),
+    ] = None
+    seed: Seed = 0
+    overwrite: Overwrite = False
+
+
+@dataclass(frozen=True)
+class EstimateJob:
+    """Correct a map's areas by labelled points, after Olofsson. It gives an `AreaEstimate`."""
+
+    map: ClassMap
+    points: Annotated[
+        str,
+        Option(
+            "Labelled points",
+            "A layer of points, or a CSV or GPX file. They must have been placed at random.",
+            positional=True,
+            cli_help="a labelled sample, or plots as a vector, CSV or GPX file",
+        ),
+    ]
+    field: Annotated[
+        str,
+        Option(
+            "Class field",
+            "Holds what is really at each point. For a mask, 1 or 0, or yes or no.",
+            metavar="NAME",
+            cli_help="holds the true class (default: %(default)s)",
+        ),
+    ] = REFERENCE_FIELD
+    crs: Annotated[
+        Optional[str],
+        Option(
+            "CRS of the points",
+            "For points that state none, as in a CSV file.",
+            advanced=True,
+            cli_help="of points that do not state one, as in EPSG:32635",
+        ),
+    ] = None
+
+
+@dataclass(frozen=True)
+class EvaluateJob:
+    """Score a map on a raster reference's pixels, or on its own against shapes.
+
+    Each of `layer`, `curve` and `page` is written if it is named. It gives an `Evaluation`.
+    """
+
+    prediction: Annotated[
+        str,
+        Option(
+            "Map",
+            _ANY_MAP,
+            source=Source.RASTER,
+            parameter="MAP",
+            positional=True,
+            cli_help="a mask, or any raster of classes or percentages",
+        ),
+    ]
+    reference: Annotated[
+        str,
+        Option(
+            "Reference",
+            "A raster, or polygons, lines or points, of what is really there.",
+            positional=True,
+            cli_help="such a raster, or polygons, lines or points",
+        ),
+    ]
+    values: Annotated[
+        Optional[str],
+        Option(
+            "Map values that mean yes",
+            "Not needed for a mask. Give numbers (3,4), a range (18-19) or a threshold (>=30).",
+            cli_help="the prediction's that mean yes, as in 3,4 or 18-19 or '>=30'",
+        ),
+    ] = None
+    reference_values: Annotated[
+        Optional[str],
+        Option(
+            "Reference values that mean yes",
+            "As for the map, or the field's. For those data sets' labels: loveda or isprs.",
+            flags=("--reference-values", "--vegetation"),
+            metavar="VALUES",
+            cli_help="the reference's that mean yes; also loveda, isprs, or their classes' names",
+        ),
+    ] = None
+    field: Annotated[
+        Optional[str],
+        Option(
+            "Class field",
+            "Of a vector reference. With none, each shape is yes.",
+            metavar="NAME",
+            cli_help="holds the class in a vector reference",
+        ),
+    ] = None
+    area: Annotated[
+        Optional[str],
+        Option(
+            "Surveyed area",
+            "Only this is scored. Within it, ground with no shape on it counts as no.",
+            source=Source.POLYGONS,
+            metavar="VECTOR",
+            cli_help="score only here, where the reference is complete",
+        ),
+    ] = None
+    scores: Annotated[
+        Optional[str],
+        Option(
+            "Scores for the curve",
+            "Higher is likelier. If not set, the confidence raster beside a Coppice mask.",
+            source=Source.RASTER,
+            advanced=True,
+            metavar="RASTER",
+            cli_help="for the curve (default: the mask's confidence)",
+        ),
+    ] = None
+    beta: Annotated[
+        float,
+        Option(
+            "Beta",
+            "In F-beta, recall counts this many times as much as precision.",
+            limits=(0.01, 100),
+            advanced=True,
+            cli_help="recall's weight in F-beta (default: %(default)g)",
+        ),
+    ] = 2.0
+    tolerance: Annotated[
+        Optional[float],
+        Option(
+            "Tolerance (m)",
+            "How near counts as a match, in the tolerant scores. If not set, two pixels.",
+            limits=(0, 1000),
+            metavar="METRES",
+            cli_help="how near counts (default: two pixels)",
+        ),
+    ] = None
+    layer: Annotated[
+        Optional[str],
+        output_file(
+            "Hits, misses and false alarms",
+            "3 is a hit, 2 a miss, 1 a false alarm, 0 no in both, and 255 not scored.",
+            ".tif",
+            metavar="FILE.tif",
+            cli_help="write the hits, misses and false alarms",
+        ),
+    ] = None
+    curve: Annotated[
+        Optional[str], Option(metavar="FILE.svg", cli_help="write the precision-recall curve")
+    ] = None
+    page: Annotated[
+        Optional[str],
+        Option(
+            "Page of scores",
+            "The scores, the hectares and the curve.",
+            source=Source.NEW_FILE,
+            suffixes=(".html",),
+            metavar="FILE.html",
+            cli_help="write the scores and the curve",
+        ),
+    ] = None
+    overwrite: Overwrite = False
+    language: LanguageCode = ENGLISH
+    decimal_mark: DecimalMark = None
