@@ -6,7 +6,7 @@ import re
 
 from ..backend.contract import messages
 
-# What QGIS's own sources add to the URLs that the backend knows.
+# Secrets in QGIS's own source strings. The backend's `redact` handles those in URLs.
 _SECRETS = (
     re.compile(r"(\burl=)[^&\s]+"),  # a web layer's address, which QGIS percent-encodes
     re.compile(r"(\|credential:)[^|\s]+"),

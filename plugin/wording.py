@@ -19,16 +19,7 @@ from .credentials import redact
 @cache
 def language() -> Language:
     """Settled on the main thread as the plugin loads. QGIS, too, changes only on a restart."""
-    application, settings = QgsApplication.instance(), QgsSettings()
-    is_chosen = settings.value("locale/overrideFlag", False, type=bool)
-    locale = (
-        (application and application.translation())  # the desktop's, which heeds --lang
-        or (is_chosen and settings.value("locale/userLocale", ""))
-        or QLocale.system().name()
-    )
-    numbers = is_chosen and settings.value("locale/globalLocale", "")  # qgis_process ignores it
-    mark = "," if (QLocale(numbers) if numbers else QLocale()).decimalPoint() == "," else "."
-    return Language(nearest(locale) or ENGLISH, mark, cli_options=False)
+    return Language(nearest(_locale_name()) or ENGLISH, _decimal_mark(), cli_options=False)
 
 
 class _Template(str):
@@ -38,7 +29,7 @@ class _Template(str):
 
 
 def tr(text: str, context: str | None = None) -> str:
-    """Both must be literals. `context` tells apart two meanings of the same English."""
+    """Translate. Both arguments must be literals. `context` tells apart two meanings of a text."""
     translated = language().translate(text, context)
     return _Template(translated) if "{" in text else translated  # a QVariant wants a plain str
 
@@ -49,11 +40,14 @@ def stored(text: str) -> str:
 
 
 def in_language(job: Job) -> Job:
-    """So that the pages and charts that it writes are as the user reads them."""
+    """The job, set to write its pages and charts in the user's language."""
     if not hasattr(job, "language"):
         return job
-    spoken: dict[str, Any] = {"language": language().code, "decimal_mark": language().decimal_mark}
-    return replace(job, **spoken)
+    settings: dict[str, Any] = {
+        "language": language().code,
+        "decimal_mark": language().decimal_mark,
+    }
+    return replace(job, **settings)
 
 
 def say(message: Message | dict[str, Any]) -> str:
@@ -73,7 +67,7 @@ def hectares(value: float) -> str:
 
 
 def percent(share: float) -> str:
-    # Down, so that 100% means all of it.
+    # Rounded down, so that 100% means all of it.
     return tr("{number}%").format(number=int(round(100 * share, 6)))
 
 
@@ -84,3 +78,23 @@ def time_left(seconds: float) -> str:
     if hours:
         return tr("about {hours} h {minutes} min left").format(hours=hours, minutes=minutes)
     return tr("about {minutes} min left").format(minutes=minutes)
+
+
+def _locale_name() -> str:
+    application = QgsApplication.instance()
+    if application and application.translation():  # the desktop's, which heeds --lang
+        return str(application.translation())
+    return _locale_setting("locale/userLocale") or str(QLocale.system().name())
+
+
+def _decimal_mark() -> str:
+    chosen = _locale_setting("locale/globalLocale")  # qgis_process does not apply it to QLocale
+    locale = QLocale(chosen) if chosen else QLocale()
+    return "," if locale.decimalPoint() == "," else "."
+
+
+def _locale_setting(name: str) -> str:
+    """Empty unless the user has overridden the system's locale."""
+    settings = QgsSettings()
+    is_overridden = settings.value("locale/overrideFlag", False, type=bool)
+    return settings.value(name, "") if is_overridden else ""

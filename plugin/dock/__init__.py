@@ -1,1 +1,1 @@
-"""The Coppice panel: one module a tab, and one for each of a tab's parts."""
+"""The Coppice panel: a package for each tab, beside the widgets that the tabs share."""

@@ -36,40 +36,46 @@ class CoppiceDock(QgsDockWidget):
         self.setWidget(self.tabs)
         self._add_shortcuts()
         self.toggleViewAction().triggered.connect(self._take_focus)
-        self.review_tab.result.changed.connect(self._report_what_is_reviewed)
-        self.report_tab.result.changed.connect(self._review_what_is_reported)
-        self.map_tab.mapped.connect(self.review_tab.result.select)
-        self.review_tab.carried.connect(self.map_tab.runner.status.say)
-        self.review_tab.trained.connect(self.map_tab.form.model.select)
-        self.review_tab.outcome.map_button.clicked.connect(self._map_again)
-        self.train_tab.trained.connect(self.map_tab.form.model.select)
-        self.train_tab.outcome.map_button.clicked.connect(self._go_to_map)
+        self._connect_tabs()
 
     def stop(self) -> None:
         for index in range(self.tabs.count()):
             self.tabs.widget(index).stop()
 
     def focusNextPrevChild(self, forward: bool) -> bool:
-        order_tabbing(self.tabs.tabBar(), self.tabs.currentWidget())  # now, as widgets come and go
+        # On each press of Tab, because widgets come and go.
+        order_tabbing(self.tabs.tabBar(), self.tabs.currentWidget())
         return bool(super().focusNextPrevChild(forward))
+
+    def _connect_tabs(self) -> None:
+        """Pass each new result or model to the tabs that go on from it."""
+        self.review_tab.result.changed.connect(self._report_what_is_reviewed)
+        self.report_tab.result.changed.connect(self._review_what_is_reported)
+        self.map_tab.mapped.connect(self.review_tab.result.select)
+        self.review_tab.carried.connect(self.map_tab.runner.status.say)
+        self.review_tab.trained.connect(self.map_tab.form.model.select)
+        self.review_tab.outcome.map_button.clicked.connect(self._map_with_corrected_model)
+        self.train_tab.trained.connect(self.map_tab.form.model.select)
+        self.train_tab.outcome.map_button.clicked.connect(self._map_with_trained_model)
 
     def _add_shortcuts(self) -> None:
         for keys, action in (
-            ("Ctrl+PgDown", partial(self._turn_page, 1)),  # QGIS has Ctrl+Tab
-            ("Ctrl+PgUp", partial(self._turn_page, -1)),
+            ("Ctrl+PgDown", partial(self._switch_tab, 1)),  # QGIS has Ctrl+Tab
+            ("Ctrl+PgUp", partial(self._switch_tab, -1)),
             ("Ctrl+Return", self._press_run),
         ):
             shortcut = QShortcut(QKeySequence(keys), self)
             shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
             shortcut.activated.connect(action)
 
-    def _turn_page(self, by: int) -> None:
+    def _switch_tab(self, by: int) -> None:
         self.tabs.setFocus()
         self.tabs.setCurrentIndex((self.tabs.currentIndex() + by) % self.tabs.count())
 
     def _press_run(self) -> None:
-        if (button := self.tabs.currentWidget().run_button).isVisible():
-            button.setFocus()  # which takes in a number that is half typed
+        button = self.tabs.currentWidget().run_button
+        if button.isVisible():
+            button.setFocus()  # so that a spin box commits what is being typed
             button.click()
 
     def _take_focus(self, shown: bool) -> None:
@@ -83,12 +89,12 @@ class CoppiceDock(QgsDockWidget):
     def _review_what_is_reported(self) -> None:
         self.review_tab.result.select(self.report_tab.result.folder())
 
-    def _map_again(self) -> None:
+    def _map_with_corrected_model(self) -> None:
         self.map_tab.form.model.select(str(self.review_tab.outcome.path))
         self.tabs.setCurrentWidget(self.map_tab)
 
-    def _go_to_map(self) -> None:
-        """With the new model, and the images that it learned from, ready to run."""
+    def _map_with_trained_model(self) -> None:
+        """Open the Map tab with the new model and the images that it learned from."""
         form, training = self.map_tab.form, self.train_tab.form
         form.model.select(str(self.train_tab.outcome.path))
         form.years.switch.setChecked(False)

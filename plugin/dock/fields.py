@@ -16,6 +16,8 @@ from .widgets import Form, narrow, tooltip
 
 
 class Fields:
+    """Adds a parameter's widget to a form, and reads all the widgets back, by parameter name."""
+
     def __init__(self, algorithm: QgsProcessingAlgorithm) -> None:
         self._algorithm = algorithm
         self.numbers: dict[str, QgsDoubleSpinBox] = {}
@@ -28,7 +30,7 @@ class Fields:
         parameter = self._algorithm.parameterDefinition(name)
         whole = parameter.dataType() == QgsProcessingParameterNumber.Type.Integer
         box = self.numbers[name] = QgsDoubleSpinBox()
-        box.setDecimals(0 if whole else 1 if step >= 1 else 4 if unset else 2)
+        box.setDecimals(0 if whole else _decimals(step, is_optional=bool(unset)))
         box.setSingleStep(step)
         box.setRange(parameter.minimum(), min(parameter.maximum(), 9999))
         if unset:
@@ -64,6 +66,7 @@ class Fields:
         self.add(form, name, box)
 
     def parameters(self) -> Parameters:
+        """The widgets' values, less any optional number or file that is not set."""
         numbers = {
             name: box.value()
             for name, box in self.numbers.items()
@@ -84,3 +87,9 @@ class Fields:
         parameter = self._algorithm.parameterDefinition(name)
         widget.setToolTip(tooltip(parameter.help()))
         form.add(parameter.description(), widget)
+
+
+def _decimals(step: float, is_optional: bool) -> int:
+    if step >= 1:
+        return 1
+    return 4 if is_optional else 2

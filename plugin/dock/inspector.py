@@ -15,19 +15,22 @@ from ..runtime.workers import WORKERS
 
 
 class Inspector(QObject):
-    answered = pyqtSignal(object, object)  # the job, and its result
+    answered = pyqtSignal(object, object)  # the job, and its result as JSON
     failed = pyqtSignal(str)
 
     def __init__(self, patient: bool = False) -> None:
-        """If `patient`, a new question waits for the job in hand. To cancel that might kill its
-        worker, and with it what the worker keeps for the next job.
+        """A new question cancels the running job, unless this is `patient`.
+
+        Cancelling may kill the worker, and lose what it has cached for the next job.
         """
         super().__init__()  # no parent, so that it outlives a panel that closes mid-question
-        self._turn = Lock()  # one worker serves every question
-        self._stale, self._stopped = Event(), Event()
+        self._one_at_a_time = Lock()  # one worker serves every question
+        self._stale = Event()  # set once a newer question has been asked
+        self._stopped = Event()
         self._patient = patient
 
     def ask(self, jobs: Sequence[Job]) -> None:
+        """Run the jobs in order, in place of any that are still unanswered."""
         note_proxy()
         self._stale.set()
         self._stale = Event()
@@ -41,7 +44,7 @@ class Inspector(QObject):
         self._stopped.set()
 
     def _run(self, jobs: Sequence[Job], stale: Event, cancel: Event) -> None:
-        with self._turn:
+        with self._one_at_a_time:
             try:
                 for job in jobs:
                     if not stale.is_set():

@@ -1,10 +1,9 @@
-"""The Map tab: keeps the form informed, and runs coppice:map on it."""
+"""The Map tab: shows what the backend finds in the ticked images, and maps or previews them."""
 
 from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import Any
 
 from qgis.core import QgsProject
 from qgis.gui import QgsMapCanvas
@@ -12,20 +11,22 @@ from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtGui import QShowEvent
 from qgis.PyQt.QtWidgets import QPushButton
 
+from ...backend.contract.codec import Json, decode
 from ...backend.contract.jobs import InspectJob
 from ...backend.contract.messages import Message
+from ...backend.contract.results.inspection import Inspection
+from ...backend.contract.results.summary import Summary
 from ..layers.preview import Preview
 from ..processing.base import Parameters
 from ..runtime.environment import backend_python
 from ..runtime.tiers import tier_for_clouds
 from ..wording import say, tr
-from .feature_maps import feature_parameters
-from .image_row import DATE, Row
-from .map_form import MapForm
-from .model_box import describe
+from .image_list import DATE, ImageRow
+from .map.form import MapForm
+from .map.model import describe_card, feature_parameters
+from .map.totals import MapTotals
+from .map.unfinished import UnfinishedMaps
 from .tab import Tab
-from .totals import Totals
-from .unfinished import Unfinished
 
 _MANY_DATES = 12
 
@@ -37,8 +38,8 @@ class MapTab(Tab):
         super().__init__(tr("Run"))
         self._canvas = canvas
         self.form = MapForm(canvas)
-        self.totals = Totals()
-        self.unfinished = Unfinished()
+        self.totals = MapTotals()
+        self.unfinished = UnfinishedMaps()
         self.preview = Preview(self)
         self.preview_button = QPushButton(tr("Preview"))
         self.preview_button.setToolTip(tr("Try these settings on the view. Nothing is kept."))
@@ -46,8 +47,8 @@ class MapTab(Tab):
         self.run_row.insertWidget(0, self.preview_button, 1)
         self.totals.hide()
 
-        self._question: InspectJob | None = None
-        self._on_preview = ""
+        self._inspecting: InspectJob | None = None  # the latest job for the ticked images
+        self._preview_status = ""
         self._previewing = False
         self.inspector.answered.connect(self._show_inspection)
         self.inspector.failed.connect(self._show_problem)
@@ -91,15 +92,16 @@ class MapTab(Tab):
         super().refresh()
         self._advise(inspected=False)
         # A closed panel starts no backend. An open one does, ready for the first click.
-        rows = self.form.images.rows()
         if not self.isVisible() or backend_python() is None:
             self.form.reason.say("")
             return
-        before, self._question = self._question, self._inspect_job(self.form.images.ticked())
-        if self._question != before:  # a folder of many scenes takes a while
-            self.form.reason.say(tr("Looking at the images…") if self._question.images else "")
-        others = self._inspect_job([row for row in rows if not row.ticked])
-        self.inspector.ask([self._question, others] if others.images else [self._question])
+        ticked = self._inspect_job(self.form.images.ticked())
+        if ticked != self._inspecting:  # a folder of many scenes takes a while
+            self.form.reason.say(tr("Looking at the images…") if ticked.images else "")
+        self._inspecting = ticked
+        # The unticked rows come second, for their dates and bands.
+        others = self._inspect_job([row for row in self.form.images.rows() if not row.ticked])
+        self.inspector.ask([ticked, others] if others.images else [ticked])
 
     def _map_parameters(self) -> Parameters:
         parameters = self.form.parameters()
@@ -113,29 +115,33 @@ class MapTab(Tab):
         if not busy:
             self.unfinished.refresh()
 
-    def _inspect_job(self, rows: list[Row]) -> InspectJob:
+    def _inspect_job(self, rows: list[ImageRow]) -> InspectJob:
         images = tuple(filter(None, (row.image() for row in rows)))
         resolution = self.form.fields.resolution()
         model = self.form.model
         return InspectJob(images, model.model(), resolution, model.classes.chosen())
 
-    def _show_inspection(self, job: InspectJob, result: dict[str, Any]) -> None:
-        self.form.images.show_inspection(job.images, result["images"])
-        if job is not self._question:
+    def _show_inspection(self, job: InspectJob, result: Json) -> None:
+        inspection = decode(Inspection, result)
+        form = self.form
+        form.images.show_inspection(job.images, inspection.images)
+        if job is not self._inspecting:
             return
-        for card in result["models"]:
-            self.form.model.offer(card["name"], card["name"])
-        if job.model == self.form.model.model():
-            self.form.model.classes.offer(result["classes"])
-        self.form.card.say(describe(result["model"]) if result["model"] else "")
-        self.form.reason.say(say(result["reason"]) if result["reason"] else "")
+        for card in inspection.models:
+            form.model.offer(card.name, card.name)
+        if job.model == form.model.model():
+            form.model.classes.offer(inspection.classes)
+        form.card.say(describe_card(inspection.model) if inspection.model else "")
+        form.reason.say(say(inspection.reason) if inspection.reason else "")
         self._advise(inspected=True)
-        self.form.years.suggest(row.text(DATE) for row in self.form.images.ticked())
-        problems = [*(image["problem"] for image in result["images"]), result["problem"]]
-        if job.images and any(problems):
-            self._show_problem(say(next(filter(None, problems))))
+        form.years.suggest(row.text(DATE) for row in form.images.ticked())
+        problems = [image.problem for image in inspection.images if image.problem]
+        problem = problems[0] if problems else inspection.problem
+        if job.images and problem:
+            self._show_problem(say(problem))
 
     def _advise(self, inspected: bool) -> None:
+        """Say what to do next. Dates are known to be missing only once they are `inspected`."""
         ticked = self.form.images.ticked()
         by_year = bool(self.form.years.parameters())
         advice = []
@@ -162,7 +168,7 @@ class MapTab(Tab):
         self.form.advice.say(problem, problem=True)
 
     def _show_result(self, outputs: Parameters) -> None:
-        summary = json.loads(Path(outputs["SUMMARY"]).read_text(encoding="utf-8"))
+        summary = Summary.read(Path(outputs["OUTPUT"]))
         shown_above = self.form.reason.text()
         notices = [notice for notice in self.runner.feedback.warnings if notice != shown_above]
         self.totals.show_summary(Path(outputs["OUTPUT"]), summary, notices)
@@ -170,17 +176,17 @@ class MapTab(Tab):
         self.mapped.emit(outputs["OUTPUT"])
 
     def _show_preview(self, outputs: Parameters) -> None:
-        summary = json.loads(outputs["SUMMARY"])
+        summary = decode(Summary, json.loads(outputs["SUMMARY"]))
         self.preview.show(Path(outputs["OUTPUT"]), summary, outputs["OUTLINE"])
         whole = tr("A preview of the view. Run gives the hectares.")
         part = tr("A preview of the middle of the view, inside the dashes. Zoom in for all of it.")
-        self._on_preview = part if outputs["IS_PART"] else whole
-        if not any(entry["assessed_hectares"] for entry in summary["layers"]):
-            self._on_preview += " " + say(Message("nothing_assessed"))
-        self.runner.status.say(self._on_preview)
+        self._preview_status = part if outputs["IS_PART"] else whole
+        if not any(layer.assessed_hectares for layer in summary.layers):
+            self._preview_status += " " + say(Message("nothing_assessed"))
+        self.runner.status.say(self._preview_status)
 
     def _forget_preview(self) -> None:
-        if self.runner.status.text() == self._on_preview:
+        if self.runner.status.text() == self._preview_status:
             self.runner.status.say("")
 
     def _forget_project(self) -> None:

@@ -1,10 +1,9 @@
-"""Where the dock saves what it makes."""
+"""Where Coppice saves what it makes, under names that are not yet taken."""
 
 from __future__ import annotations
 
 import os
 from datetime import datetime
-from itertools import count
 from pathlib import Path
 
 from qgis.core import QgsProject
@@ -26,8 +25,10 @@ def fresh_model(name: str) -> Path:
 
 
 def fresh_path(parent: Path, stem: str, suffix: str = "", *companions: str) -> Path:
-    """With a name that is free under this suffix, and under its companions' too."""
-    names = (stem if number == 1 else f"{stem} ({number})" for number in count(1))
-    groups = ([parent / f"{name}{end}" for end in (suffix, *companions)] for name in names)
-    # Path.exists raises where a folder is forbidden.
-    return next(paths[0] for paths in groups if not any(map(os.path.exists, paths)))
+    """A path whose name is free under this suffix, and under the companion suffixes too."""
+    name, number = stem, 1
+    # Not Path.exists, which raises where a folder is forbidden.
+    while any(os.path.exists(parent / f"{name}{end}") for end in (suffix, *companions)):  # noqa: PTH110
+        number += 1
+        name = f"{stem} ({number})"
+    return parent / f"{name}{suffix}"

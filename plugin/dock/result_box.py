@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
 
 from qgis.core import QgsProject
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QWidget
 
+from ...backend.contract.errors import CoppiceError
+from ...backend.contract.results.summary import Summary
 from ..layers.results import is_result
 from ..review.result import read_summary, written
-from ..wording import tr
+from ..wording import say, tr
 from .output import default_parent
 from .widgets import Note, browse_button, column, delayed, narrow, row, tooltip
 
@@ -22,8 +23,8 @@ class ResultBox(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._browsed: set[Path] = set()
-        self._chosen: tuple[Path, int] | None = None  # and when it was written
-        self._summary: dict[str, Any] | None = None
+        self._chosen: tuple[Path, int] | None = None  # the folder, and when it was written
+        self._summary: Summary | None = None
         self.choice = narrow(QComboBox(), tr("Result"))
         self.choice.currentIndexChanged.connect(self._choose)
         self.browse_button = browse_button(tr("Open a result's folder"), self._browse)
@@ -41,9 +42,9 @@ class ResultBox(QWidget):
         self._list()
 
     def folder(self) -> Path | None:
-        return self._chosen and self._chosen[0]
+        return self._chosen[0] if self._chosen else None
 
-    def summary(self) -> dict[str, Any] | None:
+    def summary(self) -> Summary | None:
         return self._summary
 
     def folders(self) -> list[Path]:
@@ -54,9 +55,10 @@ class ResultBox(QWidget):
         if folder is None:
             return
         folder = Path(folder)
-        if read_summary(folder) is None:
-            text = tr("{folder} holds no Coppice result. Choose the folder that has summary.json.")
-            self.problem.say(text.format(folder=folder), problem=True)
+        try:
+            Summary.read(folder)
+        except CoppiceError as error:
+            self.problem.say(_why_unreadable(folder, error), problem=True)
             return
         if folder not in _in_project():
             self._browsed.add(folder)
@@ -110,5 +112,13 @@ class ResultBox(QWidget):
 
 
 def _in_project() -> set[Path]:
+    """The folders of the results whose layers are in the project."""
     layers = QgsProject.instance().mapLayers().values()
     return {Path(layer.source().partition("|")[0]).parent for layer in layers if is_result(layer)}
+
+
+def _why_unreadable(folder: Path, error: CoppiceError) -> str:
+    if error.message.id == "result_too_new":
+        return say(error.message)
+    text = tr("{folder} holds no Coppice result. Choose the folder that has summary.json.")
+    return text.format(folder=folder)

@@ -13,6 +13,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QGridLayout, QProgressBar, QPushButton, QWidget
 
+from ...backend.contract.events import Curve
 from ..processing.base import Parameters
 from ..processing.feedback import DockFeedback
 from ..wording import tr
@@ -30,8 +31,8 @@ class Runner(QWidget):
         super().__init__()
         self.task: QgsProcessingAlgRunnerTask | None = None
         self.feedback = DockFeedback()
-        self._learning = False
-        self._pressed: QWidget | None = None  # the button that lent Cancel the focus
+        self._is_training = False
+        self._pressed: QWidget | None = None  # the button to which the focus returns
         self.bar = QProgressBar(self)
         self.cancel_button = QPushButton(tr("Cancel"), self)
         self.cancel_button.clicked.connect(self.cancel)
@@ -47,12 +48,13 @@ class Runner(QWidget):
         self, algorithm: str, parameters: Parameters, then: Callable[[Parameters], None]
     ) -> None:
         """Calls `then` with the outputs, if it succeeds."""
-        context, self.feedback = QgsProcessingContext(), DockFeedback()
+        self.feedback = DockFeedback()
+        context = QgsProcessingContext()
         context.setProject(QgsProject.instance())
         self.feedback.progressChanged.connect(self._show_progress)
         self.feedback.described.connect(self.status.say)
-        self.feedback.learned.connect(self._pass_on)
-        self._learning = False
+        self.feedback.learned.connect(self._relay_curve)
+        self._is_training = False
         definition = QgsApplication.processingRegistry().algorithmById(algorithm)
         task = QgsProcessingAlgRunnerTask(definition, parameters, context, self.feedback)
         if task.isCanceled():  # refused while preparing
@@ -66,7 +68,7 @@ class Runner(QWidget):
         self.status.say(tr("Starting"))
         focused = QgsApplication.focusWidget()
         self._show_busy()
-        # Else the focus leaves the panel as the button goes.
+        # The pressed button has just been hidden, which would send the focus out of the panel.
         if isinstance(focused, QPushButton) and not (focused.isVisible() and focused.isEnabled()):
             self._pressed = focused
             self.cancel_button.setFocus()
@@ -77,33 +79,41 @@ class Runner(QWidget):
         if self.task is None:
             return
         self.feedback.insisted = self.feedback.isCanceled()
-        if self._learning and not self.feedback.insisted:
+        if self._is_training and not self.feedback.insisted:
             self.cancel_button.setText(tr("Stop now"))
         else:
             self.cancel_button.setEnabled(False)
         self.task.cancel()
 
-    def _pass_on(self, point: object) -> None:
-        self._learning = True
+    def _relay_curve(self, point: Curve) -> None:
+        self._is_training = True
         self.learned.emit(point)
 
     def _finished(self, succeeded: bool, outputs: Parameters) -> None:
-        self.task, pressed, self._pressed = None, self._pressed, None
-        has_stayed = self.cancel_button.hasFocus() or not self.cancel_button.isEnabled()
+        self.task = None
+        pressed, self._pressed = self._pressed, None
+        focus_is_unmoved = self.cancel_button.hasFocus() or not self.cancel_button.isEnabled()
         self._show_busy()
-        if pressed is not None and has_stayed:
+        if pressed is not None and focus_is_unmoved:
             pressed.setFocus()
         # QGIS counts any cancelled task as a failure, but this one has saved its model.
-        if succeeded or (self._learning and outputs):
+        if succeeded or (self._is_training and outputs):
             self.status.say("")
             self._then(outputs)
-            return
+        else:
+            self._explain_ending()
+
+    def _explain_ending(self) -> None:
         errors = [error for error in self.feedback.errors if error != tr("Cancelled.")]
-        failed = bool(errors) and (self._learning or not self.feedback.isCanceled())
-        text = errors[0] if failed else tr("Cancelled.")
-        if self._learning and not failed:
-            text = tr("Stopped, with no model. Start it again to go on from where it got to.")
-        self.status.say(text, problem=failed)
+        # After a cancel, only training's errors matter: its model could not be saved.
+        if errors and (self._is_training or not self.feedback.isCanceled()):
+            self.status.say(errors[0], problem=True)
+        elif self._is_training:
+            self.status.say(
+                tr("Stopped, with no model. Start it again to go on from where it got to.")
+            )
+        else:
+            self.status.say(tr("Cancelled."))
 
     def _show_progress(self, percent: float) -> None:
         self.bar.setRange(0, 100)

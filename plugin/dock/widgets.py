@@ -1,4 +1,4 @@
-"""Small controls and prompts that several parts of the dock use."""
+"""The building blocks of every tab: text, tables, buttons, layouts and keyboard order."""
 
 from __future__ import annotations
 
@@ -30,16 +30,18 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ..layers.styles import COLOURS
-
-# MERGED Shows text as text: Qt would take a layer called <b>old</b> for markup.
+from ...backend.contract.kinds import KINDS
 
 _HEADING_STYLE = "QLabel { font-weight: bold }"  # a dark theme's style sheet overrules setFont
 _PROBLEM_STYLE = "QLabel { border: 0 solid #d55e00; border-left-width: 3px; padding: 2px }"
+_MOST_ROWS = 20  # a longer table gets a scroll bar
 
 
 class Note(QLabel):
-    """A wrapped, selectable label that takes no room while it is empty."""
+    """A wrapped, selectable label that takes no room while it is empty.
+
+    Its text is plain, since Qt would take a layer called <b>old</b> for markup.
+    """
 
     def __init__(self, parent: QWidget, text: str = "", style: str = "") -> None:
         super().__init__(parent)
@@ -54,6 +56,7 @@ class Note(QLabel):
         self.say(text)
 
     def say(self, text: str, problem: bool = False) -> None:
+        """Show the text, with a coloured bar beside it if it is a problem."""
         self.setText(text)
         self.setStyleSheet(_PROBLEM_STYLE if problem else self._style)
         self.setHidden(not text)
@@ -64,42 +67,62 @@ def heading(parent: QWidget, text: str = "") -> Note:
 
 
 def bullets(lines: Iterable[str]) -> str:
+    """A bulleted list, without repeats."""
     return "\n".join(f"• {line}" for line in dict.fromkeys(lines))
 
 
 def tooltip(text: str) -> str:
+    """Plain text as a tooltip that wraps."""
     return "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>" if text else ""
 
 
-# MERGED Makes the Tab key follow the layout. Qt's own order is that in which the widgets
+class Table(QTreeWidget):
+    """A tree of numbers that is as tall as its open rows, since the tab scrolls as a whole."""
+
+    def __init__(self, headings: Sequence[str]) -> None:
+        super().__init__()
+        self.setHeaderLabels(headings)
+        self.setAccessibleName(", ".join(headings))
+        self.setIndentation(self.fontMetrics().height())
+        self.setUniformRowHeights(True)
+        self.header().setStretchLastSection(False)
+        self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.itemExpanded.connect(self.fit)
+        self.itemCollapsed.connect(self.fit)
+
+    def fit(self) -> None:
+        """Resize to the rows that show. Call it after filling the table."""
+        rows = self.topLevelItemCount()
+        for index in range(self.topLevelItemCount()):
+            parent = self.topLevelItem(index)
+            if parent.isExpanded():
+                rows += parent.childCount()
+        policy = Qt.ScrollBarPolicy
+        self.setVerticalScrollBarPolicy(
+            policy.ScrollBarAsNeeded if rows > _MOST_ROWS else policy.ScrollBarAlwaysOff
+        )
+        frame = self.header().sizeHint().height() + 2 * self.frameWidth()
+        self.setFixedHeight(min(rows, _MOST_ROWS) * self.sizeHintForRow(0) + frame)
 
 
-def stops(part: QWidget | QLayout | None) -> Iterator[QWidget]:
-    """The widgets in it that Tab may reach, in reading order, hidden ones too."""
-    if isinstance(part, QLayout):
-        for item in map(part.itemAt, range(part.count())):
-            yield from stops(item.widget() or item.layout())
-    elif isinstance(part, QScrollArea):
-        yield from stops(part.widget())
-    elif part is not None:
-        if isinstance(part, QGroupBox):  # the arrow that unfolds it is in no layout
-            yield part.findChild(QToolButton, "collapseButton")
-        elif part.focusPolicy() not in (Qt.FocusPolicy.NoFocus, Qt.FocusPolicy.ClickFocus):
-            yield part
-        yield from stops(QWidget.layout(part))
+def table_row(name: str, *numbers: str) -> QTreeWidgetItem:
+    """A name, and then numbers aligned to the right."""
+    row = QTreeWidgetItem([name, *numbers])
+    row.setToolTip(0, tooltip(name))
+    for column in range(1, row.columnCount()):
+        row.setTextAlignment(column, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+    return row
 
 
-def order_tabbing(first: QWidget, page: QWidget) -> None:
-    for widget in stops(page):
-        QWidget.setTabOrder(first, widget)
-        first = widget
-
-
-# MERGED Small controls and prompts that several parts of the dock use.
+def in_colour(row: QTreeWidgetItem, kind: str) -> QTreeWidgetItem:
+    """Give the row a swatch of the colour that this kind of layer has on the map."""
+    row.setData(0, Qt.ItemDataRole.DecorationRole, QColor(KINDS[kind].colour))
+    return row
 
 
 def narrow(box: QComboBox, name: str = "") -> QComboBox:
-    """So that a long entry does not widen the panel. A screen reader says `name`."""
+    """Keep a long entry from widening the panel. A screen reader says `name`."""
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     box.setAccessibleName(name)
     return box
@@ -119,72 +142,6 @@ def browse_button(tip: str, action: Callable[[], None]) -> QToolButton:
     return button
 
 
-def delayed(parent: QObject, action: Callable[[], None], milliseconds: int = 0) -> QTimer:
-    """Each start() puts the action off again, so that a burst of changes causes one."""
-    timer = QTimer(parent)
-    timer.setSingleShot(True)
-    timer.setInterval(milliseconds)
-    timer.timeout.connect(action)
-    return timer
-
-
-def agrees(parent: QWidget, question: str) -> bool:
-    """For what loses work, so Enter says no."""
-    yes, no = QMessageBox.StandardButton.Yes, QMessageBox.StandardButton.No
-    return bool(QMessageBox.question(parent, "Coppice", question, yes | no, no) == yes)
-
-
-def open_on_desktop(path: Path | str) -> bool:
-    return bool(QDesktopServices.openUrl(QUrl.fromLocalFile(str(path))))
-
-
-# MERGED A table of figures that is as tall as its open rows, since the tab scrolls as a
-
-
-_MOST_ROWS = 20  # beyond which it scrolls itself
-
-
-class Table(QTreeWidget):
-    def __init__(self, headings: Sequence[str]) -> None:
-        super().__init__()
-        self.setHeaderLabels(headings)
-        self.setAccessibleName(", ".join(headings))
-        self.setIndentation(self.fontMetrics().height())
-        self.setUniformRowHeights(True)
-        self.header().setStretchLastSection(False)
-        self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.itemExpanded.connect(self.fit)
-        self.itemCollapsed.connect(self.fit)
-
-    def fit(self) -> None:
-        parents = map(self.topLevelItem, range(self.topLevelItemCount()))
-        rows = sum(1 + parent.isExpanded() * parent.childCount() for parent in parents)
-        policy = Qt.ScrollBarPolicy
-        self.setVerticalScrollBarPolicy(
-            policy.ScrollBarAsNeeded if rows > _MOST_ROWS else policy.ScrollBarAlwaysOff
-        )
-        frame = self.header().sizeHint().height() + 2 * self.frameWidth()
-        self.setFixedHeight(min(rows, _MOST_ROWS) * self.sizeHintForRow(0) + frame)
-
-
-def table_row(name: str, *figures: str) -> QTreeWidgetItem:
-    row = QTreeWidgetItem([name, *figures])
-    row.setToolTip(0, tooltip(name))
-    for column in range(1, row.columnCount()):
-        row.setTextAlignment(column, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-    return row
-
-
-def in_colour(row: QTreeWidgetItem, kind: str) -> QTreeWidgetItem:
-    """With the swatch that its layers have on the map."""
-    row.setData(0, Qt.ItemDataRole.DecorationRole, QColor(COLOURS[kind]))
-    return row
-
-
-# MERGED Ways of arranging widgets that several parts of the dock use.
-
-
 class Form(QFormLayout):
     """Rows of a label and its field. A field goes under a label that leaves it no room."""
 
@@ -202,12 +159,15 @@ class Form(QFormLayout):
                 part.setAccessibleName(label)
 
     def show_row(self, field: QWidget, shown: bool) -> None:
-        for widget in filter(None, (field, self.labelForField(field))):
-            widget.setVisible(shown)
+        field.setVisible(shown)
+        if label := self.labelForField(field):
+            label.setVisible(shown)
 
 
 def folded(title: str, layout: QLayout) -> QgsCollapsibleGroupBoxBasic:
-    contents = QWidget()  # the box hides this, whatever shows itself inside it meanwhile
+    """A collapsible group, which starts collapsed."""
+    # In a widget of its own, so that a child that shows itself stays hidden while it is collapsed.
+    contents = QWidget()
     contents.setLayout(layout)
     layout.setContentsMargins(0, 0, 0, 0)
     box = QgsCollapsibleGroupBoxBasic(title)
@@ -229,8 +189,53 @@ def row(first: QWidget, *others: QWidget) -> QHBoxLayout:
 
 
 def column(parent: QWidget, *parts: QWidget | QLayout) -> QVBoxLayout:
+    """Lay the parts out in the parent, from top to bottom."""
     layout = QVBoxLayout(parent)
     layout.setContentsMargins(0, 0, 0, 0)
     for part in parts:
-        (layout.addLayout if isinstance(part, QLayout) else layout.addWidget)(part)
+        if isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)
     return layout
+
+
+def order_tabbing(first: QWidget, page: QWidget) -> None:
+    """Make the Tab key follow the page's layout. Qt's own order is that of creation."""
+    for widget in stops(page):
+        QWidget.setTabOrder(first, widget)
+        first = widget
+
+
+def stops(part: QWidget | QLayout | None) -> Iterator[QWidget]:
+    """The widgets that the Tab key may reach, in reading order, hidden ones too."""
+    if isinstance(part, QLayout):
+        for item in map(part.itemAt, range(part.count())):
+            yield from stops(item.widget() or item.layout())
+    elif isinstance(part, QScrollArea):
+        yield from stops(part.widget())
+    elif part is not None:
+        if isinstance(part, QGroupBox):  # the arrow that unfolds it is in no layout
+            yield part.findChild(QToolButton, "collapseButton")
+        elif part.focusPolicy() not in (Qt.FocusPolicy.NoFocus, Qt.FocusPolicy.ClickFocus):
+            yield part
+        yield from stops(QWidget.layout(part))
+
+
+def delayed(parent: QObject, action: Callable[[], None], milliseconds: int = 0) -> QTimer:
+    """Each start() puts the action off again, so that a burst of changes causes one."""
+    timer = QTimer(parent)
+    timer.setSingleShot(True)
+    timer.setInterval(milliseconds)
+    timer.timeout.connect(action)
+    return timer
+
+
+def agrees(parent: QWidget, question: str) -> bool:
+    """Ask before something that loses work. Enter answers no."""
+    yes, no = QMessageBox.StandardButton.Yes, QMessageBox.StandardButton.No
+    return bool(QMessageBox.question(parent, "Coppice", question, yes | no, no) == yes)
+
+
+def open_on_desktop(path: Path | str) -> bool:
+    return bool(QDesktopServices.openUrl(QUrl.fromLocalFile(str(path))))

@@ -19,14 +19,14 @@ def has_nvidia() -> bool:
 
 
 def graphics_build(commands: Commands) -> str | None:
-    """The name of its pins. On macOS the plain build has CoreML already."""
+    """The name of the pins for this computer's card. On macOS the plain build has CoreML."""
     if has_nvidia() and _runs_cuda(commands):
         return pins.CUDA.get(sys.platform)
     return pins.DIRECTML if sys.platform == "win32" else None
 
 
 def swap_runtime(uv: Uv, python: Path, build: str, tier: str) -> None:
-    """The builds share one folder, so the plain one goes first, and returns if need be."""
+    """Replace the plain build, which shares its folder. On a failure, put it back."""
     commands = uv.commands
     commands.step(90, tr("Installing the libraries for the graphics card"))
     try:

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+import json
 import re
 import shutil
 import sys
+import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from qgis.core import QgsProcessingException, QgsProcessingFeedback
+from qgis.core import QgsFeedback, QgsProcessingException, QgsProcessingFeedback
 
+from ...backend.contract.errors import CancelledError
 from ..credentials import redact
 from ..runtime import environment, pins
 from ..runtime.locks import claimed
 from ..runtime.workers import WORKERS
 from ..wording import tr
 from .graphics import graphics_build, swap_runtime
-from .pack import unpack
-from .pythons import lend_visual_cpp, python_choices
+from .pythons import copy_visual_cpp, python_choices
 from .uv import CommandError, Commands, Uv, download_uv, extract_uv
 
 _IMPORTS = {
@@ -47,6 +49,8 @@ def install(tier: str, pack: Path | None, graphics: bool, feedback: QgsProcessin
 
 
 class Installation:
+    """One attempt to install a tier. Other environments stay until it has succeeded."""
+
     def __init__(self, tier: str, feedback: QgsProcessingFeedback) -> None:
         self.tier = tier
         self.feedback = feedback
@@ -65,11 +69,11 @@ class Installation:
         self.commands = Commands(feedback, self.variables)
 
     def run(self, pack: Path | None, graphics: bool) -> Path:
-        if (python := environment.current_python(self.tier)) is not None:
-            if self._fault(python) is None:
+        if (python := environment.managed_python(self.tier)) is not None:
+            if self._import_error(python) is None:
                 self.feedback.pushInfo(tr("The backend is installed already."))
                 return python
-            (python.parents[1] / environment.READY).unlink()
+            (python.parents[1] / environment.READY).unlink()  # damaged, so build it again
 
         self.commands.step(2, tr("Preparing the installer"))
         wheels = self.downloads / "wheels"
@@ -87,15 +91,18 @@ class Installation:
         uv = Uv(extract_uv(wheels, self.downloads), self.commands)
         WORKERS.stop_idle()  # Windows deletes no library that is loaded
         self._build(uv, versions, source)
-        if pack is None and graphics and (build := graphics_build(self.commands)):
-            swap_runtime(uv, self.python, build, self.tier)
+        if graphics and pack is None:
+            build = graphics_build(self.commands)
+            if build is not None:
+                swap_runtime(uv, self.python, build, self.tier)
         (self.folder / environment.READY).touch()
-        self._tidy()
+        self._delete_unused()
         self.commands.step(100, tr("The backend is installed."))
         return self.python
 
     def _build(self, uv: Uv, versions: Sequence[str], source: Sequence[str | Path]) -> None:
-        fault = None
+        """Try each Python in turn, until the tier's libraries load on one."""
+        error = None
         for choice in python_choices(versions):
             self.commands.step(10, tr("Setting up Python"))
             shutil.rmtree(self.folder, ignore_errors=True)
@@ -106,34 +113,72 @@ class Installation:
             self.commands.step(20, tr("Installing the libraries"))
             uv.sync(self.python, self.tier, *source)
             self.commands.step(90, tr("Checking the libraries"))
-            fault = self._fault(self.python)
-            if fault and sys.platform == "win32" and lend_visual_cpp(self.folder):
-                fault = self._fault(self.python)
-            if fault is None:
+            error = self._import_error(self.python)
+            if error and sys.platform == "win32" and copy_visual_cpp(self.folder):
+                error = self._import_error(self.python)
+            if error is None:
                 return
-        raise QgsProcessingException(_why_none_runs(fault))
+        raise QgsProcessingException(_no_python_message(error))
 
-    def _fault(self, python: Path) -> str | None:
-        """Why the libraries do not load."""
+    def _import_error(self, python: Path) -> str | None:
+        """Why the libraries do not load, or None if they do."""
         try:
             self.commands.call(python, "-I", "-X", "utf8", "-c", _IMPORTS[self.tier])
         except CommandError as error:
             return str(error).splitlines()[-1]
         return None
 
-    def _tidy(self) -> None:
+    def _delete_unused(self) -> None:
         """Delete the downloads, and the environments that no tier runs on any more."""
         shutil.rmtree(self.downloads, ignore_errors=True)
         WORKERS.stop_idle()
-        kept = [*map(environment.managed_python, pins.TIERS), *WORKERS.busy_pythons()]
+        kept = [environment.managed_python(tier) for tier in pins.TIERS]
+        kept += WORKERS.busy_pythons()
         for folder in self.folder.parent.iterdir():
             if folder.is_dir() and environment.python_in(folder) not in kept:
                 (folder / environment.READY).unlink(missing_ok=True)
                 shutil.rmtree(folder, ignore_errors=True)
 
 
-def _why_none_runs(fault: str | None) -> str:
-    if fault and sys.platform == "win32":
+def unpack(pack: Path, tier: str, folder: Path, feedback: QgsFeedback) -> list[str]:
+    """Extract an offline pack, and give the Python versions that its wheels serve.
+
+    `make offline-pack` writes it, with pack.json, wheels/ and python/.
+    """
+    try:
+        with zipfile.ZipFile(pack) as archive:
+            contents = json.loads(archive.read("pack.json"))
+            _check_pack(contents["platform"], contents["pins"], tier)
+            for member in archive.infolist():
+                if feedback.isCanceled():
+                    raise CancelledError
+                archive.extract(member, folder)
+            return contents["pythons"]
+    except (zipfile.BadZipFile, KeyError, ValueError, FileNotFoundError) as error:
+        raise QgsProcessingException(
+            tr(
+                "{file} is not a whole Coppice offline pack. Choose the ZIP whose name starts "
+                "with coppice-offline, or copy it again."
+            ).format(file=pack.name)
+        ) from error
+
+
+def _check_pack(platform: str, pack_pins: str, tier: str) -> None:
+    if platform != sys.platform:
+        raise QgsProcessingException(
+            tr("This offline pack is for another operating system. Use the one for this computer.")
+        )
+    if pack_pins != pins.fingerprint(tier):
+        raise QgsProcessingException(
+            tr(
+                "This offline pack does not hold the {tier} tier of this version of Coppice. "
+                "Use a pack made for this version, or install online."
+            ).format(tier=tier)
+        )
+
+
+def _no_python_message(error: str | None) -> str:
+    if error and sys.platform == "win32":
         text = tr(
             "Windows could not load the backend's libraries. Install or update the Microsoft "
             "Visual C++ Redistributable for x64, which may take an administrator, and try again."
@@ -145,4 +190,4 @@ def _why_none_runs(fault: str | None) -> str:
             "Python {version} for your own account, which needs no admin rights, and try again."
             "\n{detail}"
         )
-    return text.format(version=pins.MANAGED_PYTHON, detail=fault or "").strip()
+    return text.format(version=pins.MANAGED_PYTHON, detail=error or "").strip()

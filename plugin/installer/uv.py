@@ -16,14 +16,13 @@ from qgis.core import QgsProcessingException, QgsProcessingFeedback
 from ...backend.contract.errors import CancelledError
 from ..credentials import redact
 from ..runtime import pins
-from ..runtime.child import Child
+from ..runtime.child import ChildProcess
 from ..runtime.environment import proxy_variables
 from ..wording import tr
 from .pythons import qgis_python, under_rosetta
 
-# MERGED Runs the installer's commands, shows what they say, and hears Cancel.
-
-_LINES_KEPT = 4
+_LINES_KEPT = 4  # of a failed command's output
+_PINNED_WHEELS = ("--require-hashes", "--only-binary", ":all:")
 
 
 class CommandError(Exception):
@@ -32,6 +31,8 @@ class CommandError(Exception):
 
 @dataclass(frozen=True)
 class Commands:
+    """Runs the installer's commands, logs their output, and stops them on Cancel."""
+
     feedback: QgsProcessingFeedback
     variables: Mapping[str, str]
 
@@ -40,7 +41,8 @@ class Commands:
         self.feedback.setProgressText(text)
 
     def call(self, *command: str | Path, log: bool = True) -> str:
-        child = Child(command, self.variables, merge_stderr=True)
+        """Give its output, or raise CommandError."""
+        child = ChildProcess(command, self.variables, merge_stderr=True)
         output = []
         while (line := child.read_line()) is not None:
             if self.feedback.isCanceled():
@@ -61,11 +63,6 @@ class Commands:
             done = self.feedback.progress()
             text = tr("Downloaded {library}").format(library=line.split()[1])
             self.step(done + (90 - done) / 5, text)
-
-
-# MERGED Fetches uv, the program that builds the backend's environment, and runs it.
-
-_PINNED_WHEELS = ("--require-hashes", "--only-binary", ":all:")
 
 
 @dataclass(frozen=True)
@@ -93,8 +90,9 @@ class Uv:
 
 
 def download_uv(wheels: Path, feedback: QgsProcessingFeedback) -> str | None:
-    """With pip, which knows the user's package index. Gives that index, if there is one."""
-    commands = Commands(feedback, {**os.environ, **proxy_variables()})  # as QGIS's Python needs
+    """Download uv's wheel with pip, and give the package index that pip is set to, if any."""
+    # With QGIS's own variables, which its Python needs.
+    commands = Commands(feedback, {**os.environ, **proxy_variables()})
     options = ["--no-input", "--no-cache-dir", "--retries", "2", *_PINNED_WHEELS]
     if under_rosetta():  # uv fetches a Python of its own kind, and Intel's has no libraries
         options += ["--platform", "macosx_11_0_arm64"]
@@ -105,8 +103,7 @@ def download_uv(wheels: Path, feedback: QgsProcessingFeedback) -> str | None:
         except CommandError:
             continue
         commands.call(*pip, "download", *options, "-r", pins.pin_file(pins.UV), "--dest", wheels)
-        config = dict(re.findall(r"^(\S+)\.index-url='(.*)'$", listed, re.MULTILINE))
-        return next(filter(None, map(config.get, (":env:", "install", "global"))), None)
+        return _index_url(listed)
     raise QgsProcessingException(
         tr(
             "QGIS's Python has no pip, which Coppice needs for its first download. Install "
@@ -116,6 +113,7 @@ def download_uv(wheels: Path, feedback: QgsProcessingFeedback) -> str | None:
 
 
 def extract_uv(wheels: Path, folder: Path) -> Path:
+    """Take the program out of the wheel that has a pinned hash."""
     pinned = pins.pin_file(pins.UV).read_text(encoding="utf-8")
     program = folder / ("uv.exe" if os.name == "nt" else "uv")
     for wheel in wheels.glob("uv-*.whl"):
@@ -126,3 +124,12 @@ def extract_uv(wheels: Path, folder: Path) -> Path:
             program.chmod(0o700)
             return program
     raise CommandError(tr("uv is missing, or is not the pinned version."))
+
+
+def _index_url(pip_config: str) -> str | None:
+    """From the output of `pip config list`, in pip's order of precedence."""
+    urls: dict[str, str] = dict(re.findall(r"^(\S+)\.index-url='(.*)'$", pip_config, re.MULTILINE))
+    for section in (":env:", "install", "global"):
+        if urls.get(section):
+            return urls[section]
+    return None

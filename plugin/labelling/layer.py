@@ -1,4 +1,4 @@
-"""The label layer: a styled GeoPackage, to which each label is saved as it is drawn."""
+"""The label layer: what its classes are called, and the GeoPackage that each label is saved to."""
 
 from __future__ import annotations
 
@@ -23,26 +23,18 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor
 
 from ...backend.contract.jobs import COMPLETE, LABEL_FIELD, VEGETATION
+from ..sources.labels import PURPOSE_PROPERTY, is_label_layer
 from ..wording import tr
 from .purposes import CLEARING, class_colours, class_names
 from .shapes import enclosed
 
-_LABELS = "coppice/labels"  # a label layer's purpose, which is kept in the style beside its file
-_PURPOSE_FIELD = "teaches"  # the same on each label, for a file that is parted from its style
-
-
-def is_label_layer(layer: QgsMapLayer | None) -> bool:
-    return (
-        isinstance(layer, QgsVectorLayer)
-        and bool(layer.customProperty(_LABELS))
-        and LABEL_FIELD in layer.fields().names()
-    )
+_PURPOSE_FIELD = "teaches"  # each label's purpose, in case the file loses its style
 
 
 def purpose_of(layer: QgsMapLayer) -> str | None:
     """What its labels were drawn to teach. None for a layer of the user's own."""
     if is_label_layer(layer):
-        return CLEARING if layer.customProperty(_LABELS) == CLEARING else VEGETATION
+        return CLEARING if layer.customProperty(PURPOSE_PROPERTY) == CLEARING else VEGETATION
     if isinstance(layer, QgsVectorLayer) and _PURPOSE_FIELD in layer.fields().names():
         for label in layer.getFeatures(QgsFeatureRequest().setLimit(1)):
             if label[_PURPOSE_FIELD] in (VEGETATION, CLEARING):
@@ -53,8 +45,12 @@ def purpose_of(layer: QgsMapLayer) -> str | None:
 def create_label_layer(
     path: Path, crs: QgsCoordinateReferenceSystem, purpose: str
 ) -> QgsVectorLayer:
-    """At the top of the project. An invalid CRS stands for the imagery's own coordinates."""
-    project, options = QgsProject.instance(), QgsVectorLayer.LayerOptions()
+    """Make the file, and add it at the top of the project.
+
+    An invalid CRS stands for the imagery's own coordinates.
+    """
+    project = QgsProject.instance()
+    options = QgsVectorLayer.LayerOptions()
     options.skipCrsValidation = True
     fields = f"field={LABEL_FIELD}:string&field={_PURPOSE_FIELD}:string"
     blank = QgsVectorLayer(f"MultiPolygon?{fields}", "", "memory", options)
@@ -75,7 +71,7 @@ def create_label_layer(
         )
     layer = QgsVectorLayer(str(path), path.stem, "ogr", options)
     layer.setCrs(crs)
-    layer.setCustomProperty(_LABELS, purpose)
+    layer.setCustomProperty(PURPOSE_PROPERTY, purpose)
     _style(layer, purpose)
     layer.saveNamedStyle(str(path.with_suffix(".qml")))
     project.addMapLayer(layer, False)
@@ -84,8 +80,9 @@ def create_label_layer(
 
 
 def save_label(layer: QgsVectorLayer, shape: QgsGeometry, kind: str) -> int:
-    """Straight to the file, which leaves any edits of the user's own as they are. Gives its id."""
-    provider, geometry = layer.dataProvider(), enclosed(shape)
+    """Save straight to the file, leaving the user's own edits alone, and give the label's id."""
+    provider = layer.dataProvider()
+    geometry = enclosed(shape)
     geometry.convertToMultiType()
     feature = QgsFeature(provider.fields())
     feature.setGeometry(geometry)
@@ -114,12 +111,15 @@ def _show_change(layer: QgsVectorLayer, saved: bool) -> None:
 
 
 def _style(layer: QgsVectorLayer, purpose: str) -> None:
-    categories, names, colours = [], class_names(purpose), class_colours(purpose)
+    names = class_names(purpose)
+    colours = class_colours(purpose)
+    categories = []
     for kind, name in names.items():
         outline = {"outline_color": "white", "outline_width": "0.35"}  # green on forest needs it
         if kind == COMPLETE:  # it surrounds other labels, which must show
             outline = {"style": "no", "outline_color": colours[kind], "outline_width": "0.8"}
-        symbol, fill = QgsFillSymbol.createSimple(outline), QColor(colours[kind])
+        symbol = QgsFillSymbol.createSimple(outline)
+        fill = QColor(colours[kind])
         fill.setAlpha(140)
         symbol.setColor(fill)
         categories.append(QgsRendererCategory(kind, symbol, name))

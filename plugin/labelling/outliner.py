@@ -24,21 +24,24 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
+from ...backend.contract.codec import decode
 from ...backend.contract.errors import CancelledError
 from ...backend.contract.jobs import Image, OutlineJob
+from ...backend.contract.results.training import OutlineResult
 from ..runtime.environment import note_proxy
 from ..runtime.workers import WORKERS
-from ..sources.grid import plan
 from ..sources.layers import LayerCopy
-from ..sources.render import render
+from ..sources.render import plan_grid, render
 from ..wording import tr
 
 _COPY_PIXELS = 1024  # across the view, of a layer that only QGIS reads
-Placed = tuple[Image, QgsCoordinateReferenceSystem]
+ImageAndCrs = tuple[Image, QgsCoordinateReferenceSystem]
 
 
 @dataclass(frozen=True)
-class Click:
+class OutlineRequest:
+    """A click or a dragged box, with all that another thread needs to answer it."""
+
     image: LayerCopy
     bands: str | None
     view: QgsReferencedRectangle
@@ -50,19 +53,21 @@ class Click:
 
 
 class Outliner(QObject):
-    outlined = pyqtSignal(object, QgsGeometry)  # the click, and a shape in its view's CRS
+    outlined = pyqtSignal(object, QgsGeometry)  # the request, and a shape in its view's CRS
     failed = pyqtSignal(str)
 
     def __init__(self) -> None:
         super().__init__()  # no parent, so that it outlives a panel that closes mid-question
-        self._clicks: SimpleQueue[tuple[Click, QgsProcessingFeedback] | None] = SimpleQueue()
+        self._requests: SimpleQueue[tuple[OutlineRequest, QgsProcessingFeedback] | None] = (
+            SimpleQueue()
+        )
         self._feedback = QgsProcessingFeedback()
         self._thread: Thread | None = None
-        self._last: tuple[tuple[object, ...], Placed] | None = None
+        self._last_copy: tuple[tuple[object, ...], ImageAndCrs] | None = None
 
-    def ask(self, click: Click) -> None:
+    def ask(self, request: OutlineRequest) -> None:
         note_proxy()
-        self._clicks.put((click, self._feedback))
+        self._requests.put((request, self._feedback))
         if self._thread is None:
             self._thread = Thread(target=self._serve, daemon=True)
             self._thread.start()
@@ -74,15 +79,15 @@ class Outliner(QObject):
 
     def stop(self) -> None:
         self.cancel()
-        self._clicks.put(None)
+        self._requests.put(None)
 
     def _serve(self) -> None:
-        for click, feedback in iter(self._clicks.get, None):
+        for request, feedback in iter(self._requests.get, None):
             try:
                 if not feedback.isCanceled():
-                    shape = self._outline(click, feedback)
+                    shape = self._outline(request, feedback)
                     if not feedback.isCanceled():
-                        self.outlined.emit(click, shape)
+                        self.outlined.emit(request, shape)
             except CancelledError:
                 continue
             except QgsCsException:
@@ -90,47 +95,49 @@ class Outliner(QObject):
             except (QgsProcessingException, OSError) as error:
                 self.failed.emit(str(error))
 
-    def _outline(self, click: Click, feedback: QgsProcessingFeedback) -> QgsGeometry:
-        image, crs = self._image(click, feedback)
-        inward = QgsCoordinateTransform(click.view.crs(), crs, click.context)
-        box = _corners(moved(click.prompt, click.view.crs(), crs, click.context).boundingBox())
-        is_point = click.prompt.type() == QgsWkbTypes.GeometryType.PointGeometry
+    def _outline(self, request: OutlineRequest, feedback: QgsProcessingFeedback) -> QgsGeometry:
+        image, crs = self._image(request, feedback)
+        to_image = QgsCoordinateTransform(request.view.crs(), crs, request.context)
+        prompt = reprojected(request.prompt, request.view.crs(), crs, request.context)
+        box = _corners(prompt.boundingBox())
+        is_point = request.prompt.type() == QgsWkbTypes.GeometryType.PointGeometry
         job = OutlineJob(
-            images=(replace(image, bands=click.bands),),
-            view=_corners(inward.transformBoundingBox(click.view)),
+            images=(replace(image, bands=request.bands),),
+            view=_corners(to_image.transformBoundingBox(request.view)),
             prompt=box[:2] if is_point else box,
-            weights=click.weights,
+            weights=request.weights,
         )
-        wkt = WORKERS.run(job, cancelled=feedback.isCanceled)["wkt"]
+        wkt = decode(OutlineResult, WORKERS.run(job, cancelled=feedback.isCanceled)).wkt
         if wkt is None:
             raise QgsProcessingException(
                 tr("Nothing stands out there. Drag a box around it, or zoom in.")
             )
-        return moved(QgsGeometry.fromWkt(wkt), crs, click.view.crs(), click.context)
+        return reprojected(QgsGeometry.fromWkt(wkt), crs, request.view.crs(), request.context)
 
-    def _image(self, click: Click, feedback: QgsProcessingFeedback) -> Placed:
+    def _image(self, request: OutlineRequest, feedback: QgsProcessingFeedback) -> ImageAndCrs:
         """A layer that only QGIS reads is copied once for each view."""
-        if click.image.image is not None:
-            return click.image.image, click.image.crs
-        key = (click.image.source, click.view)
-        if self._last is None or self._last[0] != key:
-            view, metres = click.view, QgsUnitTypes.DistanceUnit.DistanceMeters
-            unit = QgsUnitTypes.fromUnitToUnitFactor(view.crs().mapUnits(), metres)
-            size = unit * max(view.width(), view.height()) / _COPY_PIXELS
-            grid = plan(click.image, [view], {"resolution": [size], "margin": 0}, click.context)
+        if request.image.image is not None:
+            return request.image.image, request.image.crs
+        key = (request.image.source, request.view)
+        if self._last_copy is None or self._last_copy[0] != key:
+            view = request.view
+            metres = QgsUnitTypes.DistanceUnit.DistanceMeters
+            metres_a_unit = QgsUnitTypes.fromUnitToUnitFactor(view.crs().mapUnits(), metres)
+            size = metres_a_unit * max(view.width(), view.height()) / _COPY_PIXELS
+            grid = plan_grid(request.image, [view], size, 0, request.context)
             path = Path(tempfile.mkdtemp(dir=QgsProcessingUtils.tempFolder())) / "view.tif"
-            render(click.image, grid, path, click.context, feedback)
-            self._last = key, (Image(str(path), click.image.name), grid.crs)
-        return self._last[1]
+            render(request.image, grid, path, request.context, feedback)
+            self._last_copy = key, (Image(str(path), request.image.name), grid.crs)
+        return self._last_copy[1]
 
 
-def moved(
+def reprojected(
     shape: QgsGeometry,
     source: QgsCoordinateReferenceSystem,
     target: QgsCoordinateReferenceSystem,
     context: QgsCoordinateTransformContext,
 ) -> QgsGeometry:
-    """Where either CRS is unknown the coordinates stay, which is how QGIS draws them."""
+    """A copy. Where either CRS is unknown the coordinates stay, which is how QGIS draws them."""
     copy = QgsGeometry(shape)
     copy.transform(QgsCoordinateTransform(source, target, context))
     return copy

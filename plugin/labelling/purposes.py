@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
+from ...backend.contract import kinds
 from ...backend.contract.jobs import COMPLETE, OTHER, VEGETATION
 from ..wording import tr
 
-# A purpose is VEGETATION or this. In either, a label's value VEGETATION marks what is to be found.
-CLEARING = "clearing"
+# Labels teach one purpose: VEGETATION, or this. Under either, a label with the value VEGETATION
+# marks what the model should find.
+CLEARING = kinds.CLEARING
 
 
 def class_names(purpose: str) -> dict[str, str]:
     if purpose == CLEARING:
-        names = tr("Cleared"), tr("Not cleared"), tr("All of this area is checked")
-    else:
-        names = tr("Vegetation"), tr("Not vegetation"), tr("All of this area is labelled")
-    return dict(zip((VEGETATION, OTHER, COMPLETE), names))
+        return {
+            VEGETATION: tr("Cleared"),
+            OTHER: tr("Not cleared"),
+            COMPLETE: tr("All of this area is checked"),
+        }
+    return {
+        VEGETATION: tr("Vegetation"),
+        OTHER: tr("Not vegetation"),
+        COMPLETE: tr("All of this area is labelled"),
+    }
 
 
 def class_tips(purpose: str) -> dict[str, str]:
@@ -38,7 +46,6 @@ def class_tips(purpose: str) -> dict[str, str]:
 
 
 def class_colours(purpose: str) -> dict[str, str]:
-    """From Okabe and Ito's palette, as the results' colours are."""
-    if purpose == CLEARING:
-        return {VEGETATION: "#d55e00", OTHER: "#0072b2", COMPLETE: "#56b4e9"}
-    return {VEGETATION: "#009e73", OTHER: "#e69f00", COMPLETE: "#56b4e9"}
+    """What is taught has its colour in the results. The others are from the same palette."""
+    other = "#0072b2" if purpose == CLEARING else "#e69f00"
+    return {VEGETATION: kinds.KINDS[purpose].colour, OTHER: other, COMPLETE: "#56b4e9"}

@@ -10,7 +10,7 @@ from ..wording import tr
 
 def enclosed(shape: QgsGeometry) -> QgsGeometry:
     """The ground inside a drawn shape, which may cross itself."""
-    ground = QgsGeometry.collectGeometry(list(valid_polygons(shape)))
-    if ground.isEmpty():
+    polygons = QgsGeometry.collectGeometry(list(valid_polygons(shape)))
+    if polygons.isEmpty():
         raise QgsProcessingException(tr("That shape encloses nothing. Draw around some ground."))
-    return ground
+    return polygons

@@ -7,10 +7,12 @@ from qgis.gui import QgsMapCanvas, QgsMapMouseEvent, QgsMapTool, QgsRubberBand
 from qgis.PyQt.QtCore import QPoint, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor, QKeyEvent, QKeySequence
 
-_DRAG_PIXELS = 6  # a hand that moves less meant to click
+_DRAG_PIXELS = 6  # a shorter drag counts as a click
 
 
 class LabelTool(QgsMapTool):
+    """Previews a shape as the mouse makes it. Esc drops it, and Ctrl+Z asks for an undo."""
+
     finished = pyqtSignal(QgsGeometry)  # in the map's CRS
     undo_asked = pyqtSignal()
     escaped = pyqtSignal()

@@ -1,4 +1,4 @@
-"""A child process whose output can be waited for a moment at a time, so that Cancel is heard."""
+"""A child process whose output is read with a timeout, so that Cancel is noticed."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from typing import IO, Callable, cast
 _POLL_SECONDS = 0.05
 
 
-class Child:
+class ChildProcess:
     def __init__(
         self,
         command: Sequence[str | Path],
@@ -34,17 +34,10 @@ class Child:
         )
         self.stderr_tail: deque[str] = deque(maxlen=20)
         self._stdin = cast("IO[str]", self.process.stdin)
-        self._lines: SimpleQueue[str | None] = SimpleQueue()
-        self._readers = [
-            Thread(target=self._drain, args=pair, daemon=True)
-            for pair in (
-                (self.process.stdout, self._lines.put),
-                (self.process.stderr, self.stderr_tail.append),
-            )
-            if pair[0] is not None
-        ]
-        for reader in self._readers:
-            reader.start()
+        self._lines: SimpleQueue[str] = SimpleQueue()
+        self._readers = [_start_reader(cast("IO[str]", self.process.stdout), self._lines.put)]
+        if self.process.stderr is not None:
+            self._readers.append(_start_reader(self.process.stderr, self.stderr_tail.append))
 
     def write_line(self, line: str) -> None:
         with suppress(OSError, ValueError):  # it has ended, which the next read reports
@@ -71,8 +64,13 @@ class Child:
             reader.join(_POLL_SECONDS * 4)
         return code
 
-    @staticmethod
-    def _drain(pipe: IO[str], keep: Callable[[str], None]) -> None:
+
+def _start_reader(pipe: IO[str], keep: Callable[[str], None]) -> Thread:
+    def read() -> None:
         with pipe:
             for line in pipe:
                 keep(line)
+
+    reader = Thread(target=read, daemon=True)
+    reader.start()
+    return reader

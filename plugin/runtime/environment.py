@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
 from threading import current_thread, main_thread
 from urllib.parse import quote, urlsplit
@@ -11,7 +10,7 @@ from urllib.parse import quote, urlsplit
 from qgis.core import QgsApplication, QgsNetworkAccessManager, QgsSettings
 from qgis.PyQt.QtNetwork import QNetworkProxy
 
-from .pins import EARLIER, MAPPING, TIERS, fingerprint
+from .pins import MAPPING, TIERS, fingerprint
 
 PYTHON_VARIABLE = "COPPICE_PYTHON"
 PYTHON_SETTING = "coppice/python"
@@ -31,49 +30,46 @@ def home() -> Path:
     return Path(QgsApplication.qgisSettingsDirPath()) / "coppice"
 
 
-def tier_folder(tier: str, pins: str | None = None) -> Path:
-    return home() / "environments" / f"{tier}-{pins or fingerprint(tier)}"
+def tier_folder(tier: str) -> Path:
+    """Named after the pins, so that this version never runs on another version's libraries."""
+    return _environments() / f"{tier}-{fingerprint(tier)}"
 
 
 def python_in(folder: Path) -> Path:
     return folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
-def current_python(tier: str) -> Path | None:
-    """Of the fullest environment that has this release's pins, if it holds this tier."""
-    return _first_ready(map(tier_folder, _holding(tier)))
+def backend_python(tier: str = MAPPING) -> Path | None:
+    """The Python that the user chose, else Coppice's own, or None if the tier is not installed."""
+    chosen = os.environ.get(PYTHON_VARIABLE) or QgsSettings().value(PYTHON_SETTING, "")
+    return Path(chosen) if chosen else managed_python(tier)
 
 
 def managed_python(tier: str) -> Path | None:
-    earlier = (tier_folder(each, pins) for each in _holding(tier) for pins in EARLIER[each])
-    return current_python(tier) or _first_ready(earlier)
+    """The Python of the fullest installed environment that holds this tier."""
+    for candidate in _tiers_holding(tier):
+        folder = tier_folder(candidate)
+        if _is_ready(folder):
+            return python_in(folder)
+    return None
 
 
-def backend_python(tier: str = MAPPING) -> Path | None:
-    return _chosen_python() or managed_python(tier)
-
-
-def is_outdated(tier: str) -> bool:
-    """Whether the tier runs on an earlier release's environment."""
-    return not (_chosen_python() or current_python(tier)) and managed_python(tier) is not None
-
-
-def _chosen_python() -> Path | None:
-    chosen = os.environ.get(PYTHON_VARIABLE) or QgsSettings().value(PYTHON_SETTING, "")
-    return Path(chosen) if chosen else None
-
-
-def _holding(tier: str) -> Iterable[str]:
-    return reversed(TIERS[TIERS.index(tier) :])
-
-
-def _first_ready(folders: Iterable[Path]) -> Path | None:
-    pythons = (python_in(folder) for folder in folders if (folder / READY).exists())
-    return next((python for python in pythons if python.exists()), None)
+def needs_upgrade(tier: str) -> bool:
+    """Whether the tier is missing only because another version of Coppice installed it."""
+    if backend_python(tier) is not None:
+        return False
+    return any(
+        _is_ready(folder)
+        for candidate in _tiers_holding(tier)
+        for folder in _environments().glob(f"{candidate}-*")
+    )
 
 
 def child_variables() -> dict[str, str]:
-    kept = {k: v for k, v in os.environ.items() if not k.startswith(_QGIS_VARIABLES)}
+    """The environment for the backend and the installer: QGIS's, less its libraries' paths."""
+    kept = {
+        name: value for name, value in os.environ.items() if not name.startswith(_QGIS_VARIABLES)
+    }
     # On Windows QGIS names certificates of its own, which would hide the system's and an office's.
     if root := kept.get("OSGEO4W_ROOT"):
         for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"):
@@ -89,7 +85,7 @@ def proxy_variables() -> dict[str, str]:
 
 
 def note_proxy() -> None:
-    """Only the main thread may ask QGIS, so call this there before handing work to another."""
+    """Remember the proxy. Call it before starting a thread: only the main one may ask QGIS."""
     global _proxy
     if current_thread() is main_thread():
         _proxy = _read_proxy()
@@ -101,11 +97,26 @@ def _read_proxy() -> dict[str, str]:
     if not proxy.hostName():
         return {}
     scheme = "socks5h" if proxy.type() == QNetworkProxy.ProxyType.Socks5Proxy else "http"
-    login = f"{quote(proxy.user(), safe='')}:{quote(proxy.password(), safe='')}@"
-    url = f"{scheme}://{login if proxy.user() else ''}{proxy.hostName()}:{proxy.port()}"
+    login = ""
+    if proxy.user():
+        login = f"{quote(proxy.user(), safe='')}:{quote(proxy.password(), safe='')}@"
+    url = f"{scheme}://{login}{proxy.hostName()}:{proxy.port()}"
     variables = {"http_proxy": url, "https_proxy": url}
-    if direct := [
-        urlsplit(prefix).hostname or prefix for prefix in network.noProxyList() if prefix
-    ]:
-        variables["no_proxy"] = ",".join(direct)
-    return {**variables, **{name.upper(): value for name, value in variables.items()}}
+    excluded = [urlsplit(prefix).hostname or prefix for prefix in network.noProxyList() if prefix]
+    if excluded:
+        variables["no_proxy"] = ",".join(excluded)
+    upper_case = {name.upper(): value for name, value in variables.items()}
+    return {**variables, **upper_case}
+
+
+def _environments() -> Path:
+    return home() / "environments"
+
+
+def _tiers_holding(tier: str) -> list[str]:
+    """This tier and those that include it, fullest first."""
+    return list(reversed(TIERS[TIERS.index(tier) :]))
+
+
+def _is_ready(folder: Path) -> bool:
+    return (folder / READY).exists() and python_in(folder).exists()

@@ -16,11 +16,15 @@ from .environment import home
 
 @contextmanager
 def claimed(path: Path, refusal: str) -> Iterator[None]:
-    """The lock is in the profile, so it litters no result. One that can't be made stops nothing."""
+    """Hold the lock on a path, or raise `refusal` if another job has it.
+
+    The lock file is in the profile, to keep it out of results. If it can't be made, the job runs.
+    """
     folder = home() / "locks"
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
-    name = sha256(os.fsencode(os.path.normcase(os.path.realpath(path)))).hexdigest()[:16]
+    canonical = os.path.normcase(os.path.realpath(path))
+    name = sha256(os.fsencode(canonical)).hexdigest()[:16]
     lock = QLockFile(str(folder / name))
     lock.setStaleLockTime(0)  # stale only once its process has gone, however long it takes
     if not lock.tryLock(0) and lock.error() == QLockFile.LockError.LockFailedError:

@@ -8,8 +8,17 @@ from qgis.core import QgsProcessingException
 
 from ...backend.contract import jobs
 from ..wording import tr
-from .environment import backend_python
+from .environment import backend_python, needs_upgrade
 from .pins import MAPPING, TRAINING
+
+_NEED_TORCH = (
+    jobs.TrainJob,
+    jobs.TrainClearingJob,
+    jobs.LearnJob,
+    jobs.CompareJob,
+    jobs.SuggestJob,
+    jobs.OutlineJob,
+)
 
 
 def tier_for_clouds(clouds: str) -> str:
@@ -19,13 +28,11 @@ def tier_for_clouds(clouds: str) -> str:
 def tier_for(job: jobs.Job) -> str:
     if isinstance(job, jobs.MapJob):
         return tier_for_clouds(job.clouds)
-    training = (jobs.TrainJob, jobs.TrainClearingJob, jobs.LearnJob, jobs.CompareJob)
-    need_torch = (*training, jobs.SuggestJob, jobs.OutlineJob)
-    return TRAINING if isinstance(job, need_torch) else MAPPING
+    return TRAINING if isinstance(job, _NEED_TORCH) else MAPPING
 
 
 def require(tier: str) -> Path:
-    """The Python that has this tier."""
+    """The Python that has this tier. If there is none, the error says how to install it."""
     if (python := backend_python(tier)) is not None:
         return python
     mapping = tr(
@@ -36,4 +43,15 @@ def require(tier: str) -> Path:
         "Training, its labelling aids and OmniCloudMask need the backend's training tier. Click "
         "Install in the Train tab, or run 'Install the backend' (coppice:install) with that tier."
     )
-    raise QgsProcessingException(mapping if tier == MAPPING else training)
+    advice = mapping if tier == MAPPING else training
+    raise QgsProcessingException(f"{upgrade_notice(tier)} {advice}".strip())
+
+
+def upgrade_notice(tier: str) -> str:
+    """Why a tier that used to work is missing after an upgrade. Empty at any other time."""
+    if not needs_upgrade(tier):
+        return ""
+    return tr(
+        "This version of Coppice needs different libraries from the previous one. Your "
+        "results, labels and models are kept."
+    )

@@ -9,23 +9,24 @@ from collections import defaultdict
 from itertools import chain
 from pathlib import Path
 from threading import Lock
-from typing import Any, Callable
+from typing import Callable
 
 from qgis.core import QgsMessageLog, QgsProcessingException
 
 from ...backend.contract import events, jobs
+from ...backend.contract.codec import Json
 from ...backend.contract.errors import CancelledError
 from ..credentials import redact
 from ..resources import LAUNCHER
 from ..wording import say, tr
-from .child import Child
+from .child import ChildProcess
 from .environment import child_variables
 from .tiers import require, tier_for
 
 GRACE_SECONDS = 1.0  # between asking and killing, which keeps Cancel under two seconds
 SAVING_SECONDS = 180.0  # the same, for a job that has a model to save, on a slow laptop
 
-Question = Callable[[], bool]
+Flag = Callable[[], bool]  # polled while a job runs
 
 
 class Worker:
@@ -36,8 +37,8 @@ class Worker:
         self._scratch: list[str] = []
         self._stopped = False
         try:
-            # Without the second, libraries on Windows print and read in the local code page.
-            self.child = Child([python, "-I", "-X", "utf8", LAUNCHER], variables)
+            # Without UTF-8 mode, libraries on Windows print and read in the local code page.
+            self.child = ChildProcess([python, "-I", "-X", "utf8", LAUNCHER], variables)
         except OSError as error:
             raise QgsProcessingException(
                 tr(
@@ -50,9 +51,7 @@ class Worker:
     def alive(self) -> bool:
         return self.child.process.poll() is None
 
-    def run(
-        self, job: jobs.Job, emit: events.Emit, cancelled: Question, insisted: Question
-    ) -> dict[str, Any]:
+    def run(self, job: jobs.Job, emit: events.Emit, cancelled: Flag, insisted: Flag) -> Json:
         self.child.write_line(jobs.to_json(job))
         try:
             last = self._relay(emit, cancelled, insisted)
@@ -65,7 +64,7 @@ class Worker:
             raise QgsProcessingException(say(last.message))
         if last is not None or self._stopped or cancelled():
             raise CancelledError
-        raise self._death()
+        raise self._crash_error()
 
     def stop(self) -> int:
         self._stopped = True
@@ -73,11 +72,10 @@ class Worker:
         self._delete_scratch()
         return code
 
-    def _relay(
-        self, emit: events.Emit, cancelled: Question, insisted: Question
-    ) -> events.Event | None:
+    def _relay(self, emit: events.Emit, cancelled: Flag, insisted: Flag) -> events.Event | None:
         """Pass events on, and return the job's last, or None if the process ended first."""
-        asked, learning = None, False
+        asked_at = None  # when the worker was asked to cancel
+        is_training = False
         while (line := self.child.read_line()) is not None:
             if line.endswith("\n"):  # not a pause, nor a line cut short by a kill
                 event = events.from_json(line)
@@ -86,13 +84,14 @@ class Worker:
                     return event
                 if isinstance(event, events.Scratch):
                     self._scratch.append(event.path)
-                learning = learning or isinstance(event, events.Curve)
+                if isinstance(event, events.Curve):
+                    is_training = True
                 emit(event)
-            if cancelled() and asked is None:
+            if cancelled() and asked_at is None:
                 self.child.write_line(jobs.CANCEL)
-                asked = time.monotonic()
-            grace = SAVING_SECONDS if learning and not insisted() else GRACE_SECONDS
-            if asked is not None and time.monotonic() > asked + grace:
+                asked_at = time.monotonic()
+            grace = SAVING_SECONDS if is_training and not insisted() else GRACE_SECONDS
+            if asked_at is not None and time.monotonic() > asked_at + grace:
                 self.child.stop(0)
         self.child.stop(GRACE_SECONDS)
         self._delete_scratch()
@@ -102,16 +101,16 @@ class Worker:
         for folder in tuple(self._scratch):
             shutil.rmtree(folder, ignore_errors=True)
 
-    def _death(self) -> QgsProcessingException:
-        if last_words := "".join(self.child.stderr_tail):
-            QgsMessageLog.logMessage(redact(last_words), "Coppice")
+    def _crash_error(self) -> QgsProcessingException:
+        if stderr := "".join(self.child.stderr_tail):
+            QgsMessageLog.logMessage(redact(stderr), "Coppice")
         code = self.child.process.returncode
-        if "ImportError" in last_words or "ModuleNotFoundError" in last_words:
+        if "ImportError" in stderr or "ModuleNotFoundError" in stderr:
             return QgsProcessingException(
                 tr(
                     "The backend's Python, {python}, lacks a library: {detail}. Run 'Install the "
                     "backend' from the Processing Toolbox, or choose another Python."
-                ).format(python=self.started_with[0], detail=last_words.splitlines()[-1])
+                ).format(python=self.started_with[0], detail=stderr.splitlines()[-1])
             )
         return QgsProcessingException(
             tr(
@@ -134,25 +133,26 @@ class WorkerPool:
         self,
         job: jobs.Job,
         emit: events.Emit = lambda event: None,
-        cancelled: Question = lambda: False,
-        insisted: Question = lambda: False,
-    ) -> dict[str, Any]:
-        """Blocks until the job ends. Raises CancelledError, or a QgsProcessingException.
+        cancelled: Flag = lambda: False,
+        insisted: Flag = lambda: False,
+    ) -> Json:
+        """Block until the job ends, and give its result for the caller to decode.
 
-        A cancelled job that has begun to learn gets time to save, unless the user has `insisted`.
+        Raises CancelledError, or a QgsProcessingException. A cancelled job that has begun to train
+        gets time to save its model, unless the user has `insisted`.
         """
         if cancelled():
             raise CancelledError
         tier = tier_for(job)
         # Outlines have a worker to themselves, because it keeps their model and the last view.
-        line = "outlines" if isinstance(job, jobs.OutlineJob) else tier
-        worker = self._borrow(line, require(tier))
+        role = "outlines" if isinstance(job, jobs.OutlineJob) else tier
+        worker = self._borrow(role, require(tier))
         try:
             return worker.run(job, emit, cancelled, insisted)
         finally:
             with self._lock:
                 self.busy.remove(worker)
-                self._idle[line].append(worker)
+                self._idle[role].append(worker)
 
     def stop(self) -> None:
         for worker in tuple(self.busy):
@@ -169,18 +169,21 @@ class WorkerPool:
     def busy_pythons(self) -> list[Path]:
         return [worker.started_with[0] for worker in tuple(self.busy)]
 
-    def _borrow(self, line: str, python: Path) -> Worker:
+    def _borrow(self, role: str, python: Path) -> Worker:
         variables = child_variables()
         with self._lock:
-            while self._idle[line]:
-                worker = self._idle[line].pop()
-                if worker.alive and worker.started_with == (python, variables):
-                    break
-                worker.stop()
-            else:
-                worker = Worker(python, variables)
+            worker = self._take_idle(role, python, variables) or Worker(python, variables)
             self.busy.append(worker)
         return worker
+
+    def _take_idle(self, role: str, python: Path, variables: dict[str, str]) -> Worker | None:
+        """Those that have died, or were started with other settings, are stopped on the way."""
+        while self._idle[role]:
+            worker = self._idle[role].pop()
+            if worker.alive and worker.started_with == (python, variables):
+                return worker
+            worker.stop()
+        return None
 
 
 WORKERS = WorkerPool()

@@ -23,6 +23,8 @@ from .vectors import valid_polygons, write_features
 
 @dataclass(frozen=True)
 class Area:
+    """The area to map, from a polygon layer or an extent."""
+
     geometries: Iterable[QgsGeometry]
     crs: QgsCoordinateReferenceSystem  # if invalid, the imagery's own coordinates
 

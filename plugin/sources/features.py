@@ -25,7 +25,7 @@ from ..wording import tr
 from .layers import file_stem
 from .vectors import flattened, write_features
 
-_PLAIN = (
+_WRITABLE_TYPES = (
     *(QVariant.Bool, QVariant.Int, QVariant.LongLong, QVariant.Double),
     *(QVariant.String, QVariant.Date, QVariant.DateTime, QVariant.Time),
 )
@@ -58,8 +58,8 @@ class FeatureCopy:
     def write(self, folder: Path, feedback: QgsFeedback) -> str:
         """The file has the layer's name, which messages and the report then quote."""
         folder.mkdir(parents=True, exist_ok=True)
-        kept = [index for index, field in enumerate(self.fields) if field.type() in _PLAIN]
-        fields = _bare([self.fields.at(index) for index in kept])
+        kept = [index for index, field in enumerate(self.fields) if field.type() in _WRITABLE_TYPES]
+        fields = _plain_fields([self.fields.at(index) for index in kept])
         stem = folder / file_stem(self.name)
         path, bounds = write_features(stem, fields, self.crs, self._copies(fields, kept), feedback)
         if bounds is None:
@@ -72,20 +72,22 @@ class FeatureCopy:
 
     def _copies(self, fields: QgsFields, kept: list[int]) -> Iterator[QgsFeature]:
         for feature in self.source.getFeatures(self.request):
-            copy, values = QgsFeature(fields), feature.attributes()
+            copy = QgsFeature(fields)
+            values = feature.attributes()
             if not feature.geometry().isEmpty():
                 copy.setGeometry(flattened(feature.geometry()))
             copy.setAttributes([values[index] for index in kept])
             yield copy
 
 
-def _bare(fields: list[QgsField]) -> QgsFields:
+def _plain_fields(fields: list[QgsField]) -> QgsFields:
     """Without widths and constraints, and with names that differ in more than their case."""
-    bare, used = QgsFields(), set()
+    plain = QgsFields()
+    used = set()
     for field in fields:
         name = field.name()
         while name.casefold() in used:
             name += "_"
         used.add(name.casefold())
-        bare.append(QgsField(name, field.type()))
-    return bare
+        plain.append(QgsField(name, field.type()))
+    return plain

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
@@ -15,18 +14,14 @@ from qgis.core import (
     QgsReferencedRectangle,
 )
 
-from ...backend.contract.jobs import AUTO, Image, InspectJob
+from ...backend.contract.card import Card
+from ...backend.contract.codec import decode
+from ...backend.contract.jobs import AUTO, PICTURE, Image, InspectJob
+from ...backend.contract.results.inspection import InspectedImage, Inspection
 from ..runtime.workers import WORKERS
 from ..wording import say, tr
-from .grid import plan
 from .layers import LayerCopy, file_stem
-from .render import render
-
-
-def only_qgis_reads(inspected: dict[str, Any]) -> bool:
-    """For a layer that QGIS has open, given what the backend said of its source."""
-    problem = inspected["problem"]
-    return problem is not None and problem["id"] == "unknown_format"
+from .render import plan_grid, render
 
 
 def layer_images(
@@ -37,28 +32,28 @@ def layer_images(
     context: QgsCoordinateTransformContext,
     feedback: QgsProcessingFeedback,
 ) -> list[Image]:
+    """An image for each layer: its own source, or else a copy of the area, made in the folder."""
     if not layers:
         return []
     direct = {index: layer.image for index, layer in enumerate(layers) if layer.image is not None}
-    report = WORKERS.run(InspectJob(tuple(direct.values()), model), cancelled=feedback.isCanceled)
+    inspection = inspect(InspectJob(tuple(direct.values()), model), feedback)
     images = {
         index: image
-        for (index, image), inspected in zip(direct.items(), report["images"])
+        for (index, image), inspected in zip(direct.items(), inspection.images)
         if not only_qgis_reads(inspected)
     }
 
-    # With no area, the other images bound a web layer. Every size is checked before any copying.
-    others = [layers[index] for index in images]
-    limits = (
-        [area]
-        if area is not None
-        else [QgsReferencedRectangle(layer.extent, layer.crs) for layer in others]
-    )
-    grids = {
-        index: plan(layer, limits, card_for_copies(report, model), context)
-        for index, layer in enumerate(layers)
-        if index not in images
-    }
+    if area is not None:
+        limits = [area]
+    else:  # the other images bound a web layer
+        limits = [QgsReferencedRectangle(layers[n].extent, layers[n].crs) for n in images]
+
+    # Plan every copy first, so that one that is too large fails before any is made.
+    grids = {}
+    for index, layer in enumerate(layers):
+        if index not in images:
+            card = card_for_copies(inspection, model)
+            grids[index] = plan_grid(layer, limits, card.resolution[0], card.margin, context)
     for index, grid in grids.items():
         layer = layers[index]
         feedback.setProgressText(tr("Copying {name} through QGIS").format(name=layer.name))
@@ -70,16 +65,27 @@ def layer_images(
     return [images[index] for index in range(len(layers))]
 
 
+def inspect(job: InspectJob, feedback: QgsProcessingFeedback) -> Inspection:
+    """Ask the backend what the images hold, and wait for its answer."""
+    return decode(Inspection, WORKERS.run(job, cancelled=feedback.isCanceled))
+
+
+def only_qgis_reads(inspected: InspectedImage) -> bool:
+    """For a layer that QGIS has open, given what the backend said of its source."""
+    return inspected.problem is not None and inspected.problem.id == "unknown_format"
+
+
 def crs_of(image: Image, layer: LayerCopy) -> QgsCoordinateReferenceSystem:
-    """Of the image made from this layer: a copy through QGIS may be in another system."""
+    """The CRS of the image made from this layer. A copy through QGIS may have another."""
     if layer.image is not None and layer.image.source == image.source:
         return layer.crs
     return QgsRasterLayer(image.source).crs()
 
 
-def card_for_copies(report: dict[str, Any], model: str) -> dict[str, Any]:
+def card_for_copies(inspection: Inspection, model: str) -> Card:
+    """The model whose resolution a copy gets. Auto takes a copied layer for a picture."""
     if model == AUTO:
-        return next(card for card in report["models"] if card["units"] == "picture")
-    if report["model"] is None:
-        raise QgsProcessingException(say(report["problem"]))
-    return report["model"]
+        return next(card for card in inspection.models if card.units == PICTURE)
+    if inspection.model is None:
+        raise QgsProcessingException(say(inspection.problem) if inspection.problem else "")
+    return inspection.model

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
@@ -13,6 +12,7 @@ from qgis.core import (
     QgsFeedback,
     QgsField,
     QgsFields,
+    QgsMapLayer,
     QgsProcessingException,
     QgsRasterLayer,
     QgsRectangle,
@@ -22,18 +22,29 @@ from qgis.core import (
 
 from ...backend.contract.jobs import LABEL_FIELD, Labels
 from ..credentials import redact
-from ..labelling.layer import is_label_layer
 from ..wording import tr
 from .layers import direct_image, file_stem
 from .vectors import flattened, write_features
 
+PURPOSE_PROPERTY = "coppice/labels"  # of a label layer, and kept in the style beside its file
 
-def listable(value: Any) -> Any:
+
+def is_label_layer(layer: QgsMapLayer | None) -> bool:
+    """Whether Coppice made it to draw labels in, as against a layer of the user's own."""
+    return (
+        isinstance(layer, QgsVectorLayer)
+        and bool(layer.customProperty(PURPOSE_PROPERTY))
+        and LABEL_FIELD in layer.fields().names()
+    )
+
+
+def listable(value: object) -> object:
     """Commas separate the values that mean vegetation, so within one they become semicolons."""
     return value.replace(",", ";") if isinstance(value, str) else value
 
 
 def mask_labels(layer: QgsRasterLayer, vegetation: str | None) -> Labels:
+    """A raster mask as labels. `vegetation` lists the values that mean it."""
     image = direct_image(layer)
     if image is None or image.crs is not None or image.nodata is not None:
         raise QgsProcessingException(
@@ -98,10 +109,10 @@ class LabelCopy:
 def _class_fields(layer: QgsVectorLayer, chosen: str | None) -> list[QgsField]:
     """The chosen field, else those among which the backend looks for one."""
     fields = layer.fields()
-    if (index := fields.lookupField(chosen or LABEL_FIELD)) >= 0 and (
-        chosen or is_label_layer(layer)
-    ):
-        return [QgsField(chosen or LABEL_FIELD, fields.at(index).type())]
+    name = chosen or LABEL_FIELD
+    index = fields.lookupField(name)
+    if index >= 0 and (chosen or is_label_layer(layer)):
+        return [QgsField(name, fields.at(index).type())]
     if chosen:
         raise QgsProcessingException(
             tr("{name} has no field called {field}. Choose one of: {fields}.").format(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from qgis.core import (
@@ -21,38 +22,7 @@ from qgis.PyQt import sip
 from ...backend.contract.jobs import Image
 from ..credentials import redact
 
-
-def wkt(crs: QgsCoordinateReferenceSystem) -> str:
-    return crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED_GDAL)
-
-
-def file_stem(name: str) -> str:
-    """A layer's name, as every file system takes it."""
-    return re.sub(r"[^\w-]+", "_", name)[:60] + "_"  # with the last mark, never Windows' CON
-
-
-def direct_image(layer: QgsRasterLayer) -> Image | None:
-    """The layer as the backend would open it, or None if only QGIS can read it as the user has."""
-    provider = layer.dataProvider()
-    if layer.providerType() != "gdal" or re.search(
-        r"\|(option|credential):|\bauthcfg=", layer.source()
-    ):
-        return None
-    nodata = {
-        bound
-        for band in range(1, layer.bandCount() + 1)
-        for values in provider.userNoDataValues(band)
-        for bound in (values.min(), values.max())
-    }
-    if len(nodata) > 1:  # a range, or several values
-        return None
-    overridden = layer.crs().isValid() and layer.crs() != provider.crs()
-    return Image(
-        source=layer.source(),
-        name=redact(layer.name()),
-        crs=wkt(layer.crs()) if overridden else None,
-        nodata=nodata.pop() if nodata else None,
-    )
+_QGIS_OPTIONS = re.compile(r"\|(option|credential):|\bauthcfg=")  # which GDAL alone can't follow
 
 
 @dataclass(frozen=True)
@@ -87,6 +57,45 @@ class LayerCopy:
             ],
             pipe=_pipe(layer),
         )
+
+
+def direct_image(layer: QgsRasterLayer) -> Image | None:
+    """The layer as the backend would open it, or None if only QGIS can read it as the user has."""
+    provider = layer.dataProvider()
+    if layer.providerType() != "gdal" or _QGIS_OPTIONS.search(layer.source()):
+        return None
+    nodata = {
+        bound
+        for band in range(1, layer.bandCount() + 1)
+        for values in provider.userNoDataValues(band)
+        for bound in (values.min(), values.max())
+    }
+    if len(nodata) > 1:  # a range, or several values
+        return None
+    overridden = layer.crs().isValid() and layer.crs() != provider.crs()
+    return Image(
+        source=layer.source(),
+        name=redact(layer.name()),
+        crs=wkt(layer.crs()) if overridden else None,
+        nodata=nodata.pop() if nodata else None,
+    )
+
+
+def wkt(crs: QgsCoordinateReferenceSystem) -> str:
+    return crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED_GDAL)
+
+
+def bounding_box(boxes: Sequence[QgsRectangle]) -> QgsRectangle:
+    combined = QgsRectangle(boxes[0])
+    for box in boxes:
+        combined.combineExtentWith(box)
+    return combined
+
+
+def file_stem(name: str) -> str:
+    """A layer's name, as every file system takes it."""
+    safe = re.sub(r"[^\w-]+", "_", name)[:60]
+    return f"{safe}_"  # the underscore avoids the names that Windows reserves, such as CON
 
 
 def _is_picture(provider: QgsRasterDataProvider) -> bool:

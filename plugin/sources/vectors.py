@@ -1,4 +1,4 @@
-"""Writes features to a file that the backend can read."""
+"""Writes QGIS's features, areas and drawn shapes to files that the backend can read."""
 
 from __future__ import annotations
 
@@ -31,6 +31,7 @@ def flattened(geometry: QgsGeometry) -> QgsGeometry:
 
 
 def valid_polygons(geometry: QgsGeometry) -> Iterator[QgsGeometry]:
+    """A geometry's polygons, repaired, without any lines or points that the repair leaves."""
     if geometry.isEmpty():
         return
     # Part by part, since repairing two parts that overlap would cut the overlap out.
@@ -47,12 +48,14 @@ def write_features(
     features: Iterable[QgsFeature],
     feedback: QgsFeedback,
 ) -> tuple[Path, QgsRectangle | None]:
-    """The file, and the bounds of its features if it has any."""
+    """Write a file with this stem. Gives its path, and the bounds of its features if it has any."""
     options = QgsVectorFileWriter.SaveVectorOptions()
     if crs.isValid():
         path = Path(f"{stem}.gpkg")
-        options.layerOptions = ["FID=coppice_fid", "GEOMETRY_NAME=coppice_shape"]  # no field's name
-    else:  # which a GeoPackage from GDAL before 3.9 would call degrees
+        # Names that none of the user's fields will have.
+        options.layerOptions = ["FID=coppice_fid", "GEOMETRY_NAME=coppice_shape"]
+    else:
+        # Before GDAL 3.9, a GeoPackage with no CRS reads as being in degrees.
         path = Path(f"{stem}.fgb")
         options.driverName = "FlatGeobuf"
         options.layerOptions = ["SPATIAL_INDEX=NO"]  # an index reorders the features

@@ -1,10 +1,9 @@
-"""How much of the map's view a preview covers. A `grid` is an InspectJob's."""
+"""The map's view, and how much of it a preview covers."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
@@ -17,18 +16,27 @@ from qgis.core import (
     QgsRectangle,
     QgsReferencedRectangle,
 )
+from qgis.gui import QgsMapCanvas
 
+from ...backend.contract.card import Card
+from ...backend.contract.results.inspection import MapGrid
 from ..wording import tr
-from .layers import LayerCopy
+from .layers import LayerCopy, bounding_box
+
+
+def view_extent(canvas: QgsMapCanvas) -> QgsReferencedRectangle:
+    return QgsReferencedRectangle(canvas.extent(), canvas.mapSettings().destinationCrs())
 
 
 def on_imagery(
     view: QgsReferencedRectangle,
-    grid: dict[str, Any] | None,
+    grid: MapGrid | None,
     copied: Sequence[LayerCopy],
     context: QgsCoordinateTransformContext,
 ) -> QgsReferencedRectangle:
-    def in_view(box: QgsRectangle, crs: QgsCoordinateReferenceSystem) -> QgsRectangle:
+    """The part of the view that lies on the backend's grid, and on the layers that QGIS copies."""
+
+    def to_view_crs(box: QgsRectangle, crs: QgsCoordinateReferenceSystem) -> QgsRectangle:
         try:
             return QgsCoordinateTransform(crs, view.crs(), context).transformBoundingBox(box)
         except QgsCsException:
@@ -36,13 +44,11 @@ def on_imagery(
 
     seen = QgsRectangle(view)
     if grid:
-        crs = QgsCoordinateReferenceSystem.fromWkt(grid["crs"] or "")
-        seen = seen.intersect(in_view(QgsRectangle(*grid["bounds"]), crs))
+        crs = QgsCoordinateReferenceSystem.fromWkt(grid.crs or "")
+        seen = seen.intersect(to_view_crs(QgsRectangle(*grid.bounds), crs))
     # A web layer may span the world, which has no sound bounds in a local CRS.
-    if files := [in_view(layer.extent, layer.crs) for layer in copied if layer.pixels]:
-        for box in files:
-            files[0].combineExtentWith(box)
-        seen = seen.intersect(files[0])
+    if files := [to_view_crs(layer.extent, layer.crs) for layer in copied if layer.pixels]:
+        seen = seen.intersect(bounding_box(files))
     if seen.isEmpty():
         raise QgsProcessingException(
             tr("The view is off the ticked images. Move the map to where they overlap.")
@@ -52,15 +58,17 @@ def on_imagery(
 
 def pixel_size(
     view: QgsReferencedRectangle,
-    grid: dict[str, Any] | None,
-    card: dict[str, Any],
+    grid: MapGrid | None,
+    card: Card,
     context: QgsCoordinateTransformContext,
 ) -> tuple[float, float]:
     """The width and height of a mapped pixel, in the view's units at its centre."""
-    metres = grid["resolution"] if grid else card["resolution"][0]
-    if not view.crs().isValid() or (grid and not grid["crs"]):
-        return (grid["step"], grid["step"]) if grid else (metres, metres)
-    ruler, centre, step = QgsDistanceArea(), view.center(), view.width() / 1000
+    metres = grid.resolution if grid else card.resolution[0]
+    if not view.crs().isValid() or (grid and not grid.crs):
+        return (grid.step, grid.step) if grid else (metres, metres)
+    centre = view.center()
+    step = view.width() / 1000
+    ruler = QgsDistanceArea()
     ruler.setSourceCrs(view.crs(), context)
     ruler.setEllipsoid("EPSG:7030")  # WGS 84's
     try:

@@ -27,7 +27,7 @@ from qgis.PyQt.QtTest import QTest
 
 from coppice.backend.contract.jobs import OTHER, VEGETATION, MapJob
 from coppice.plugin.dock.dock import CoppiceDock
-from coppice.plugin.dock.unfinished import UNFINISHED_SETTING
+from coppice.plugin.dock.map.unfinished import UNFINISHED_SETTING
 from coppice.plugin.layers.training import MODELS_SETTING
 from coppice.plugin.main import CoppicePlugin
 from coppice.plugin.processing.scheduler import SCHEDULER_SETTING

@@ -7,8 +7,8 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QLabel, QLineEdit
 
 from coppice.backend.contract.jobs import MapJob
-from coppice.plugin.dock.area_box import POLYGONS, VIEW
-from coppice.plugin.dock.image_row import BANDS, DATE, NAME
+from coppice.plugin.dock.image_list import BANDS, DATE, NAME
+from coppice.plugin.dock.map.form import POLYGONS, VIEW
 from coppice.plugin.dock.output import default_parent, fresh_folder
 from coppice.plugin.layers.results import is_result
 from coppice.plugin.resources import SAMPLE

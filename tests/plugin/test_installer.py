@@ -1,6 +1,7 @@
 """The real installer and the real uv, on tiny stand-ins for the libraries, from a local index."""
 
 import hashlib
+import json
 import os
 import subprocess
 import sys
@@ -11,18 +12,20 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import pytest
+from qgis.core import QgsProcessingException, QgsSettings
 
-from coppice.plugin.dock.install_offer import InstallOffer
+from coppice.plugin.dock.tab import InstallOffer
 from coppice.plugin.installer import graphics, pythons, uv
 from coppice.plugin.installer import install as installer
-from coppice.plugin.installer import pythons as visual_cpp
 from coppice.plugin.installer.uv import Commands
+from coppice.plugin.layers.training import MODELS_SETTING
 from coppice.plugin.resources import ROOT
-from coppice.plugin.runtime import environment, pins
-from coppice.plugin.runtime.pins import EARLIER, MAPPING, TIERS, TRAINING
+from coppice.plugin.runtime import environment, pins, tiers
+from coppice.plugin.runtime.pins import MAPPING, TIERS, TRAINING
 
 UV = ROOT / ".env/tools/bin/uv"
 CUDA = pins.CUDA["linux"]
+UPGRADE = "needs different libraries from the previous one"
 
 
 class Files(SimpleHTTPRequestHandler):
@@ -115,15 +118,31 @@ def install(index, run_algorithm):
 
 
 @pytest.fixture
-def earlier():
+def earlier(home):
+    """Makes the environment of a tier as another version, with other pins, installed it."""
+
     def make(tier):
-        folder = environment.tier_folder(tier, EARLIER[tier][0])
+        folder = home / "environments" / f"{tier}-0123abcd"
         (python := environment.python_in(folder)).parent.mkdir(parents=True)
         python.touch()
         (folder / environment.READY).touch()
         return python
 
     return make
+
+
+@pytest.fixture
+def pack(index, tmp_path):
+    contents = {
+        "platform": sys.platform,
+        "pins": pins.fingerprint(MAPPING),
+        "pythons": pins.PYTHONS,
+    }
+    with zipfile.ZipFile(tmp_path / "pack.zip", "w") as archive:
+        archive.writestr("pack.json", json.dumps(contents))
+        for wheel in index.folder.glob("*/*.whl"):
+            archive.write(wheel, f"wheels/{wheel.name}")
+    return str(tmp_path / "pack.zip")
 
 
 @pytest.mark.parametrize(("wanted", "build"), [(True, "cuda"), (False, "plain")])
@@ -167,28 +186,49 @@ def test_the_offer_warns_of_an_nvidia_download(card, qtbot):
     assert "over 1 GB" in offer.note.text()
 
 
-def test_an_upgrade_works_offline_and_keeps_the_training_tier(install, index, earlier, qtbot):
-    mapping, training = earlier(MAPPING), earlier(TRAINING)
+@pytest.mark.parametrize("tier", TIERS)
+def test_another_versions_backend_is_never_run_and_the_user_is_told_why(earlier, qtbot, tier):
     qtbot.addWidget(offer := InstallOffer())
-    offer.want(MAPPING)
-    assert "still works" in offer.note.text() and not offer.isHidden()
+    offer.want(tier)
+    assert UPGRADE not in offer.note.text()
+
+    earlier(TRAINING)
+    offer.want(tier)
+    assert UPGRADE in offer.note.text() and not offer.isHidden()
+    assert ("offline pack" in offer.note.text()) == (not offer.pack_button.isHidden())
+    with pytest.raises(QgsProcessingException, match=f"{UPGRADE}.*coppice:install"):
+        tiers.require(tier)
+
+
+def test_a_tier_that_was_never_installed_is_no_upgrade(earlier):
+    earlier(MAPPING)
+    assert environment.needs_upgrade(MAPPING) and not environment.needs_upgrade(TRAINING)
+
+
+@pytest.mark.parametrize("offline", [False, True])
+def test_an_upgrade_replaces_the_backend_and_nothing_else(
+    install, index, earlier, pack, home, qtbot, offline
+):
+    old_pythons = [earlier(tier) for tier in TIERS]
+    stored = [home / "my model.onnx", home / "environments" / "notes.txt"]
+    for path in stored:
+        path.write_text("mine")
+    QgsSettings().setValue(MODELS_SETTING, models := json.dumps([str(stored[0])]))
+
     index.server.is_down = True
     assert "could not be installed" in install().error
-    assert environment.backend_python() == training
+    assert all(python.exists() for python in old_pythons)  # the other version can still be used
+    assert environment.needs_upgrade(MAPPING)
 
-    index.server.is_down = False
-    assert install().outputs["PYTHON"] == str(environment.backend_python())
-    assert environment.backend_python(TRAINING) == training and not mapping.exists()
+    index.server.is_down = offline
+    python = (install(PACK=pack) if offline else install()).outputs["PYTHON"]
+    assert python == str(environment.backend_python()) and build_in(python) == "plain"
+    assert not any(python.exists() for python in old_pythons)
+    assert [path.read_text() for path in stored] == ["mine", "mine"]
+    assert QgsSettings().value(MODELS_SETTING) == models
+    qtbot.addWidget(offer := InstallOffer())
     offer.want(MAPPING)
     assert offer.isHidden()
-
-
-@pytest.mark.parametrize("tier", TIERS)
-def test_the_first_release_lacks_only_openvino(tier):
-    """If the pins change, check that its environments still run, or take them from EARLIER."""
-    before, _, rest = pins.pin_file(tier).read_text(encoding="utf-8").partition("openvino==")
-    after = rest[rest.index("\npackaging==") + 1 :]
-    assert hashlib.sha256((before + after).encode()).hexdigest()[:8] in EARLIER[tier]
 
 
 def test_an_unsupported_computer_is_told_so(install, index):
@@ -206,8 +246,8 @@ def test_windows_borrows_the_cpp_runtime_then_says_what_it_needs(
     (folder := tmp_path / "environment/Lib/site-packages").mkdir(parents=True)
     for name in ("msvcp140.dll", "msvcp140_1.dll", "gdal.dll"):
         (tmp_path / name).touch()
-    monkeypatch.setattr(visual_cpp, "sys", SimpleNamespace(executable=tmp_path / "qgis-bin.exe"))
-    assert visual_cpp.lend_visual_cpp(folder.parents[1])
+    monkeypatch.setattr(pythons, "sys", SimpleNamespace(executable=tmp_path / "qgis-bin.exe"))
+    assert pythons.copy_visual_cpp(folder.parents[1])
     searched = []
     monkeypatch.setattr(os, "add_dll_directory", searched.append, raising=False)
     monkeypatch.setattr(sys, "prefix", str(folder.parents[1]))

@@ -5,7 +5,7 @@ from qgis.gui import QgsFileWidget
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QAbstractButton, QApplication, QLineEdit
 
-from coppice.plugin.dock.image_row import DATE
+from coppice.plugin.dock.image_list import DATE
 from coppice.plugin.dock.widgets import stops
 
 KEY, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier

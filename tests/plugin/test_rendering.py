@@ -22,9 +22,8 @@ from qgis.PyQt.QtGui import QColor, QImage, QPainter
 
 from coppice.plugin.processing.preview import MOST_PIXELS
 from coppice.plugin.processing.scheduler import SCHEDULER_SETTING
-from coppice.plugin.sources.grid import plan
 from coppice.plugin.sources.layers import LayerCopy
-from coppice.plugin.sources.render import render
+from coppice.plugin.sources.render import plan_grid, render
 
 KEY = "s3cret-key"
 WORLD = 2 * math.pi * 6_378_137
@@ -105,7 +104,7 @@ def web(server, add_raster):
 def copy(project, log, tmp_path):
     def copy(layer, limits):
         layer, context = LayerCopy.of(layer), project.transformContext()
-        grid = plan(layer, limits, {"resolution": [0.5, 2], "margin": 0}, context)
+        grid = plan_grid(layer, limits, 0.5, 0, context)
         render(layer, grid, tmp_path / "copy.tif", context, log)
         return gdal.Open(str(tmp_path / "copy.tif"))
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from osgeo import gdal
 
-from coppice.plugin.dock.image_row import DATE
+from coppice.backend.contract.kinds import KINDS
+from coppice.plugin.dock.image_list import DATE
 from coppice.plugin.layers import results as result_group
-from coppice.plugin.layers.styles import COLOURS
 from coppice.plugin.resources import SAMPLE
 from coppice.plugin.wording import hectares
 
@@ -59,7 +59,7 @@ def test_a_folder_in_and_hectares_by_year_out(tab, finish, scenes, project, monk
     picture = tab.totals.chart.grab().toImage()
     just_above_zero = picture.height() - round(1.5 * tab.fontMetrics().height())
     drawn = {picture.pixelColor(x, just_above_zero).name() for x in range(picture.width())}
-    assert COLOURS["clearing"] in drawn
+    assert KINDS["clearing"].colour in drawn
 
     table, folded_height = tab.totals.table, tab.totals.table.height()
     assert column(table, 1)[0] == hectares(sum(year["clearing"] for year in years))

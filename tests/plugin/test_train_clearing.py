@@ -9,7 +9,7 @@ from osgeo import gdal
 from qgis.core import QgsFeature, QgsGeometry, QgsRectangle, QgsVectorLayer
 
 from coppice.backend.contract.jobs import OTHER, VEGETATION, TrainClearingJob
-from coppice.plugin.dock.image_row import DATE
+from coppice.plugin.dock.image_list import DATE
 from coppice.plugin.resources import SAMPLE
 
 BEFORE, AFTER = (str(SAMPLE / f"{year}-07-01.tif") for year in (2018, 2019))

@@ -11,8 +11,8 @@ from qgis.core import QgsFeature, QgsGeometry, QgsRectangle, QgsVectorLayer
 from qgis.PyQt.QtWidgets import QMessageBox
 
 from coppice.backend.contract.jobs import OTHER, VEGETATION, TrainJob
-from coppice.plugin.dock.image_row import BANDS
-from coppice.plugin.dock.model_box import ModelBox
+from coppice.plugin.dock.image_list import BANDS
+from coppice.plugin.dock.map.model import ModelBox
 from coppice.plugin.resources import SAMPLE
 from coppice.plugin.runtime.workers import WORKERS
 

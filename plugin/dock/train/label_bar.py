@@ -1,4 +1,4 @@
-"""The buttons that put labels on the map."""
+"""The buttons that draw and outline labels on the map, and where those labels are saved."""
 
 from __future__ import annotations
 
@@ -9,36 +9,42 @@ from functools import partial
 
 from qgis.core import (
     QgsApplication,
+    QgsCoordinateReferenceSystem,
+    QgsCsException,
     QgsGeometry,
     QgsProcessingException,
     QgsProject,
+    QgsVectorLayer,
 )
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtGui import QColor, QHideEvent, QIcon, QPixmap
 from qgis.PyQt.QtWidgets import QCheckBox, QGridLayout, QPushButton, QWidget
 
 from ....backend.contract.jobs import COMPLETE, OTHER, VEGETATION
-from ...labelling.outliner import Click, Outliner
+from ...labelling.layer import create_label_layer, delete_label, save_label
+from ...labelling.outliner import Outliner, OutlineRequest, reprojected
 from ...labelling.purposes import CLEARING, class_colours, class_names, class_tips
 from ...labelling.tools import DrawTool, OutlineTool
+from ...sources.labels import is_label_layer
 from ...sources.layers import LayerCopy
+from ...sources.view import view_extent
 from ...wording import tr
-from ..area_box import in_view
-from ..image_list import ImageList
-from ..image_row import BANDS, NAME
+from ..image_list import BANDS, NAME, ImageList, ImageRow
+from ..output import default_parent, fresh_path
 from ..widgets import Note, tooltip
 from .label_box import LabelBox
-from .label_store import LabelStore
 
 
 class LabelBar(QWidget):
+    """A button for each class, which puts a drawing or an outlining tool on the map."""
+
     def __init__(self, canvas: QgsMapCanvas, images: ImageList, labels: LabelBox) -> None:
         super().__init__()
         self._canvas, self._images, self._labels = canvas, images, labels
         self.also_labelled = images  # for clearing, the other image of each pair
         self._colours = class_colours(labels.purpose)
         self.weights: str | None = None
-        self._kind: str | None = None
+        self._kind: str | None = None  # the class being drawn
         self._store = LabelStore(canvas, images, labels)
         self._lay_out()
 
@@ -55,26 +61,26 @@ class LabelBar(QWidget):
         canvas.mapToolSet.connect(self._show_tool)
         canvas.layersChanged.connect(self._advise)
         labels.changed.connect(self._advise)
-        QgsProject.instance().cleared.connect(self._put_down)
+        QgsProject.instance().cleared.connect(self._stop_drawing)
 
     def new_layer(self) -> None:
-        with self._explained():
+        with self._showing_errors():
             self._store.new_layer()
-            self._take_up(VEGETATION)
+            self._start_drawing(VEGETATION)
 
     def undo(self) -> None:
-        with self._explained():
+        with self._showing_errors():
             self._store.undo()
 
     def stop(self) -> None:
-        self._put_down()
+        self._stop_drawing()
         self._outliner.stop()
 
     def hideEvent(self, event: QHideEvent) -> None:
         """With its buttons out of sight, a click on the map must not draw."""
         super().hideEvent(event)
         if not event.spontaneous():  # as when QGIS is minimised
-            self._put_down()
+            self._stop_drawing()
 
     def _lay_out(self) -> None:
         tips = class_tips(self._labels.purpose)
@@ -108,19 +114,19 @@ class LabelBar(QWidget):
 
     def _clicked(self, kind: str, checked: bool) -> None:
         if checked:
-            self._take_up(kind)
+            self._start_drawing(kind)
         else:
-            self._put_down()
+            self._stop_drawing()
 
     def _switch_tool(self) -> None:
         if self._kind is not None or self.outline.isChecked():
-            self._take_up(self._kind or VEGETATION)
+            self._start_drawing(self._kind or VEGETATION)
 
-    def _take_up(self, kind: str) -> None:
+    def _start_drawing(self, kind: str) -> None:
         try:
             layer = self._store.layer()
         except QgsProcessingException as error:
-            self._put_down()
+            self._stop_drawing()
             self._show_problem(str(error))
             return
         if (node := QgsProject.instance().layerTreeRoot().findLayer(layer)) is not None:
@@ -132,7 +138,7 @@ class LabelBar(QWidget):
         self._kind = kind
         self._show_tool()
 
-    def _put_down(self) -> None:
+    def _stop_drawing(self) -> None:
         for tool in (self._draw_tool, self._outline_tool):
             self._canvas.unsetMapTool(tool)
         self._show_tool()
@@ -167,7 +173,8 @@ class LabelBar(QWidget):
         self.note.say(problem, problem=True)
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _showing_errors(self) -> Iterator[None]:
+        """Around an edit: show its error under the buttons, and keep Undo's state up to date."""
         try:
             yield
         except QgsProcessingException as error:
@@ -175,32 +182,89 @@ class LabelBar(QWidget):
         self.undo_button.setEnabled(bool(self._store.history))
 
     def _save_drawing(self, shape: QgsGeometry) -> None:
-        with self._explained():
+        with self._showing_errors():
             crs = self._canvas.mapSettings().destinationCrs()
             self._store.save(self._store.layer(), shape, crs, self._kind or VEGETATION)
             self._advise()
 
     def _ask_outline(self, prompt: QgsGeometry) -> None:
-        with self._explained():
+        with self._showing_errors():
             image = self._store.image()
             raster = image.layer()
             if raster is None or not raster.isValid():
                 raise QgsProcessingException(tr("To outline, tick an image that is on the map."))
-            click = Click(
+            request = OutlineRequest(
                 image=replace(LayerCopy.of(raster), image=image.image()),
                 bands=image.typed[BANDS] or None,
-                view=in_view(self._canvas),
+                view=view_extent(self._canvas),
                 prompt=prompt,
                 context=QgsProject.instance().transformContext(),
                 weights=self.weights,
                 label_layer=self._store.layer().id(),
                 kind=self._kind or VEGETATION,
             )
-            self._outliner.ask(click)
+            self._outliner.ask(request)
             self.note.say(tr("Outlining. The very first click starts a download. Esc stops it."))
 
-    def _save_outline(self, click: Click, shape: QgsGeometry) -> None:
-        with self._explained():
-            if (layer := QgsProject.instance().mapLayer(click.label_layer)) is not None:
-                self._store.save(layer, shape, click.view.crs(), click.kind)
+    def _save_outline(self, request: OutlineRequest, shape: QgsGeometry) -> None:
+        with self._showing_errors():
+            if (layer := QgsProject.instance().mapLayer(request.label_layer)) is not None:
+                self._store.save(layer, shape, request.view.crs(), request.kind)
                 self._advise()
+
+
+class LabelStore:
+    """Finds or makes the layer that a drawn label belongs in, saves it there, and undoes it."""
+
+    def __init__(self, canvas: QgsMapCanvas, images: ImageList, labels: LabelBox) -> None:
+        self._canvas, self._images, self._labels = canvas, images, labels
+        self.history: list[tuple[str, int]] = []  # each label's layer and id
+
+    def image(self) -> ImageRow:
+        """The labelled image that the user is looking at."""
+        ticked = self._images.tick_shown(self._canvas)
+        return self._images.on_top(self._canvas, ticked) or ticked[0]
+
+    def layer(self) -> QgsVectorLayer:
+        """The label layer of the image in view, which is made if it has none."""
+        choice = self._labels.choice_for(self.image())
+        if not choice.source():
+            return self.new_layer()
+        if not is_label_layer(choice.layer()):
+            raise QgsProcessingException(
+                tr("Coppice never draws in your own layers. To draw, click New label layer.")
+            )
+        return choice.layer()
+
+    def new_layer(self) -> QgsVectorLayer:
+        image, purpose = self.image(), self._labels.purpose
+        raster = image.layer()
+        crs = self._canvas.mapSettings().destinationCrs() if raster is None else raster.crs()
+        name = tr("Clearing labels") if purpose == CLEARING else tr("Labels")
+        layer = create_label_layer(fresh_path(default_parent(), name, ".gpkg"), crs, purpose)
+        self._labels.choice_for(image).set_layer(layer)
+        return layer
+
+    def save(
+        self,
+        layer: QgsVectorLayer,
+        shape: QgsGeometry,
+        crs: QgsCoordinateReferenceSystem,
+        kind: str,
+    ) -> None:
+        try:
+            shape = reprojected(shape, crs, layer.crs(), QgsProject.instance().transformContext())
+        except QgsCsException:
+            raise QgsProcessingException(tr("That is far from the image. Zoom to it.")) from None
+        self.history.append((layer.id(), save_label(layer, shape, kind)))
+
+    def undo(self) -> None:
+        """Delete the last label that the user has not deleted already."""
+        while self.history:
+            layer_id, label_id = self.history[-1]
+            layer = QgsProject.instance().mapLayer(layer_id)
+            if layer is not None and layer.getFeature(label_id).isValid():
+                delete_label(layer, label_id)
+                self.history.pop()  # only now, so that a failed delete can be tried again
+                return
+            self.history.pop()

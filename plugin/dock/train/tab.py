@@ -4,28 +4,26 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import Any
 
 from qgis.core import QgsProcessingException, QgsProject
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QComboBox, QWidget
 
+from ....backend.contract.codec import Json, decode
 from ....backend.contract.events import Curve
 from ....backend.contract.jobs import InspectJob
+from ....backend.contract.results.inspection import Inspection
 from ...layers.training import add_suggestions
 from ...processing.base import Parameters
 from ...runtime.environment import backend_python
 from ...runtime.pins import TRAINING
 from ...wording import say, tr
-from ..feature_maps import feature_parameters
+from ..map.model import feature_parameters
 from ..tab import Tab
 from ..widgets import Form, agrees, narrow
-from .clearing_form import ClearingForm
-from .curves import Curves
-from .form import TrainForm
-from .outcome import Outcome
-from .vegetation_form import VegetationForm
+from .forms import ClearingForm, TrainForm, VegetationForm
+from .outcome import Outcome, TrainingCurves
 
 
 class TrainTab(Tab):
@@ -41,7 +39,7 @@ class TrainTab(Tab):
         self.teach.addItem(tr("Clearing, between two dates"))
         question = QWidget()
         Form(question).add(tr("Teach it"), self.teach)
-        self.curves = Curves(self)
+        self.curves = TrainingCurves(self)
         self.outcome = Outcome(self)
         self.lay_out(question, *self._forms, self.curves, self.outcome)
         self.clearing.hide()
@@ -113,7 +111,7 @@ class TrainTab(Tab):
     def _show_form(self) -> None:
         for form in self._forms:
             form.setVisible(form is self.form)
-        self._forget_model()  # it came of the other form, and the Map tab still lists it
+        self._forget_model()  # it came from the other form, and the Map tab still lists it
         self.runner.status.say("")
         self.refresh_soon()
 
@@ -135,26 +133,32 @@ class TrainTab(Tab):
             self.form.bar.outline.setChecked(False)
             self.with_tier(TRAINING, lambda: self.form.bar.outline.setChecked(True))
 
-    def _show_inspection(self, job: InspectJob, result: dict[str, Any]) -> None:
-        problems = {image: said["problem"] for image, said in zip(job.images, result["images"])}
+    def _show_inspection(self, job: InspectJob, result: Json) -> None:
+        inspected = decode(Inspection, result).images
+        problems = {image: found.problem for image, found in zip(job.images, inspected)}
         for images in (self.form.others, self.form.images):
-            images.show_inspection(job.images, result["images"])
+            images.show_inspection(job.images, inspected)
             for row in images.ticked():
-                if (image := row.image()) and (problem := problems.get(image)):
-                    where = tr("It is under Advanced.") * (problem["id"] == "no_resolution")
-                    self._show_problem(f"{say(problem)} {where}".strip())
+                image = row.image()
+                problem = problems.get(image) if image else None
+                if problem is None:
+                    continue
+                text = say(problem)
+                if problem.id == "no_resolution":
+                    text += " " + tr("It is under Advanced.")
+                self._show_problem(text)
 
     def _show_problem(self, problem: str) -> None:
         self.form.advice.say(problem, problem=True)
 
     def _show_tiles(self, outputs: Parameters) -> None:
         layers = [row.layer() for row in self.vegetation.images.ticked()]
-        placed = all(layer is None or layer.crs().isValid() for layer in layers)
-        tiles = add_suggestions(QgsProject.instance(), Path(outputs["OUTPUT"]), placed)
+        has_crs = all(layer is None or layer.crs().isValid() for layer in layers)
+        tiles = add_suggestions(QgsProject.instance(), Path(outputs["OUTPUT"]), has_crs)
         self.vegetation.suggestions.show_tiles(tiles, outputs["PICTURE"])
 
     def _show_curve(self, point: Curve) -> None:
-        if len(self.curves.points) == 1:  # this one brings them into sight
+        if len(self.curves.points) == 1:  # the curves appear with their second point
             self.scroll_to(self.curves)
         self.curves.add(point)
 

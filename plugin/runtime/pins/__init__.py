@@ -11,15 +11,12 @@ TIERS = (MAPPING, TRAINING)  # each holds the one before
 CUDA = {"linux": "cuda-linux", "win32": "cuda-windows"}
 DIRECTML = "directml"
 
-# The fingerprints of earlier releases' environments that still run this one, so that an upgrade
-# needs no connection. 0.1.0's lack only OpenVINO, which is optional.
-EARLIER = {MAPPING: ("8b6cbb94",), TRAINING: ("17dfe5a9",)}
-
 PYTHONS = ("3.11", "3.12", "3.13", "3.14")  # the pins have wheels for these
 MANAGED_PYTHON = "3.12"  # the one that uv downloads
 
 
 def pin_file(name: str) -> Path:
+    """The pinned, hashed requirements of a tier, of a graphics build or of uv."""
     return Path(__file__).with_name(f"{name}.txt")
 
 

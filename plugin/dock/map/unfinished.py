@@ -11,16 +11,17 @@ from qgis.core import QgsFileUtils, QgsProject, QgsSettings
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QPushButton, QWidget
 
-from ..processing.base import Parameters
-from ..processing.unfinished import delete, delete_if_empty, left_in, size_of
-from ..wording import tr
-from .widgets import Note, agrees, row, tooltip
+from ....backend.contract.results.summary import SUMMARY
+from ...processing.base import Parameters
+from ...processing.unfinished import delete, delete_if_empty, left_in, size_of
+from ...wording import tr
+from ..widgets import Note, agrees, row, tooltip
 
 UNFINISHED_SETTING = "coppice/unfinished"  # as JSON, each folder with the key of its inputs
-_NO_BEARING = ("AREA", "EXTENT", "THREADS")  # a finished tile serves whatever these are
+_NOT_IN_KEY = ("AREA", "EXTENT", "THREADS")  # a finished tile can be reused if these change
 
 
-class Unfinished(QWidget):
+class UnfinishedMaps(QWidget):
     grew = pyqtSignal()  # the run that has just ended left work
 
     def __init__(self) -> None:
@@ -33,24 +34,25 @@ class Unfinished(QWidget):
         self.hide()
 
     def folder_for(self, parameters: Parameters) -> str:
-        """That of a stopped run of the same inputs, else their own. It is noted before the run
-        begins, in case QGIS itself is stopped.
+        """The folder of a stopped run with the same inputs, else the parameters' own.
+
+        It is remembered before the run begins, in case QGIS itself is stopped.
         """
-        key, known = _key(parameters), _known()
-        stopped = (
-            folder
-            for folder, inputs in known.items()
-            if inputs == key and left_in(Path(folder)) and not Path(folder, "summary.json").exists()
-        )
-        folder = next(stopped, str(parameters["OUTPUT"]))
+        key = _inputs_key(parameters)
+        remembered = _remembered()
+        folder = str(parameters["OUTPUT"])
+        for other, other_key in remembered.items():
+            if other_key == key and left_in(Path(other)) and not Path(other, SUMMARY).exists():
+                folder = other
+                break
         settings = QgsSettings()
-        settings.setValue(UNFINISHED_SETTING, json.dumps({**known, folder: key}))
+        settings.setValue(UNFINISHED_SETTING, json.dumps({**remembered, folder: key}))
         settings.sync()
         self._running = Path(folder)
         return folder
 
     def refresh(self) -> None:
-        folders = _stopped()
+        folders = _folders_with_work()
         self.setVisible(bool(folders))
         size = size_of(part for folder in folders for part in left_in(folder))
         text = tr(
@@ -64,7 +66,7 @@ class Unfinished(QWidget):
         self._running = None
 
     def discard(self) -> None:
-        for folder in _stopped():
+        for folder in _folders_with_work():
             delete(left_in(folder))
             delete_if_empty(folder)
         self.refresh()
@@ -75,8 +77,8 @@ class Unfinished(QWidget):
             self.discard()
 
 
-def _known() -> dict[str, str]:
-    """Those that hold work, or might on a drive that is not connected."""
+def _remembered() -> dict[str, str]:
+    """The key of each folder that holds work, or might on a drive that is not connected."""
     noted = json.loads(QgsSettings().value(UNFINISHED_SETTING, "{}", str))
     return {
         folder: key
@@ -85,13 +87,14 @@ def _known() -> dict[str, str]:
     }
 
 
-def _stopped() -> list[Path]:
-    return [folder for folder in map(Path, _known()) if left_in(folder)]
+def _folders_with_work() -> list[Path]:
+    return [folder for folder in map(Path, _remembered()) if left_in(folder)]
 
 
-def _key(parameters: Parameters) -> str:
-    """A digest, since a source may hold a password. A layer's id changes when it is added again."""
-    inputs = {name: value for name, value in parameters.items() if name not in _NO_BEARING}
+def _inputs_key(parameters: Parameters) -> str:
+    """A digest of the run's inputs, since a source may hold a password."""
+    inputs = {name: value for name, value in parameters.items() if name not in _NOT_IN_KEY}
+    # By source, because a layer gets a new id when it is added again.
     inputs["IMAGES"] = [QgsProject.instance().mapLayer(id_).source() for id_ in inputs["IMAGES"]]
     if not inputs.get("OVERWRITE"):
         inputs["OUTPUT"] = str(Path(inputs["OUTPUT"]).parent)

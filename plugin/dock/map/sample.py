@@ -14,34 +14,34 @@ from qgis.core import (
 )
 from qgis.gui import QgsMapCanvas
 
-from ..resources import SAMPLE
-from ..wording import tr
+from ...resources import SAMPLE
+from ...wording import tr
 
 _BLACK, _WHITE = 0, 1100  # one stretch for every date, so that they can be compared
 
 
 def load_sample(canvas: QgsMapCanvas) -> list[QgsRasterLayer]:
-    """Returns the images."""
+    """Add whatever the project lacks of the sample, zoom to it, and give its images."""
     project = QgsProject.instance()
     was_empty = not project.mapLayers()
     loaded = {Path(layer.source()): layer for layer in project.mapLayers().values()}
-    layers, group = [], None
-    for path in (*sorted(SAMPLE.glob("*.tif")), *SAMPLE.glob("*.geojson")):
-        if path not in loaded:
-            if group is None:
-                group = project.layerTreeRoot().insertGroup(0, tr("Coppice sample"))
-            layer = _natural_colour(path) if path.suffix == ".tif" else _stands(path)
+    image_paths = sorted(SAMPLE.glob("*.tif"))
+    missing = [path for path in (*image_paths, *SAMPLE.glob("*.geojson")) if path not in loaded]
+    if missing:
+        group = project.layerTreeRoot().insertGroup(0, tr("Coppice sample"))
+        for path in missing:
+            layer = _natural_colour(path) if path in image_paths else _stands(path)
             loaded[path] = project.addMapLayer(layer, False)
             group.insertLayer(0, loaded[path]).setExpanded(False)
-        if path.suffix == ".tif":
-            layers.append(loaded[path])
+
+    images = [loaded[path] for path in image_paths]
     if was_empty:
-        project.setCrs(layers[0].crs())
-        canvas.setDestinationCrs(layers[0].crs())
-    extent = canvas.mapSettings().layerExtentToOutputExtent(layers[0], layers[0].extent())
+        project.setCrs(images[0].crs())
+        canvas.setDestinationCrs(images[0].crs())
+    extent = canvas.mapSettings().layerExtentToOutputExtent(images[0], images[0].extent())
     canvas.setExtent(extent.scaled(1.05))
     canvas.refresh()
-    return layers
+    return images
 
 
 def _stands(path: Path) -> QgsVectorLayer:
