@@ -119,8 +119,9 @@ benchmark: .env/mapping/.ready .env/unet.onnx
 	$(UV) pip install --quiet --python .env/mapping -r tools/requirements/tests.txt
 	touch $@
 
+# poppler has pdftotext, with which the tests read the reports.
 .env/qgis/.created: | .env/tools/.ready
-	$(CONDA) .env/qgis python=3.12 qgis=3.44 pip
+	$(CONDA) .env/qgis python=3.12 qgis=3.44 poppler pip
 	touch $@
 
 .env/qgis/.ready: .env/qgis/.created tools/requirements/qgis.txt
@@ -138,9 +139,9 @@ benchmark: .env/mapping/.ready .env/unet.onnx
 	touch $@
 
 # Meta's sam2, which one test compares with. It has its own folder, as it would bring another
-# torch. Where there is no such build, that test skips.
+# torch. Where there is no such build, that test skips, but in CI the run fails.
 .env/sam2/.ready: | .env/torch/.ready
-	-$(CONDA) .env/sam2 --no-deps 'sam-2 ==1.0.0.20241215 cpu*'
+	$(CONDA) .env/sam2 --no-deps 'sam-2 ==1.0.0.20241215 cpu*' || test "$(CI)" != true
 	$(UV) pip install --quiet --python .env/torch --target .env/sam2/lib/needs/site-packages \
 		hydra-core==1.3.2 iopath==0.1.10
 	touch $@
