@@ -9,62 +9,88 @@ import argparse
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import rasterio
-import rasterio.features
-import rasterio.warp
 from bench import Bench
 from index_baseline import IndexBench
 
+from coppice.backend.contract.codec import encode
+from coppice.backend.contract.kinds import CLEARING, REGROWTH
+from coppice.backend.contract.messages import Message
 from coppice.backend.models.catalogue import named
 from coppice.backend.models.model import Model
 
 _MODELS = Path(__file__).resolve().parents[1] / "resources/models"
-_ON_A_CARD = "test set "
+_TEST_SET = "test set "  # how the name of each of these scores starts, on a card
 
 
-def cases(bench: Bench) -> Iterator[tuple[str, str, Callable[[], float]]]:
-    """Each case's model, name and measure."""
-    for name, resolution in {"drone": 0.1, "zijinshan/2022": 0.75, "zijinshan/2024": 0.75}.items():
-        yield "aerial", f"{name}: vegetation IoU", partial(bench.folder, name, resolution)
-    yield "aerial", "riverside 2016 to 2020: share of the felled trees found", bench.riverside
-    yield "aerial", "oak_savanna, green to dry: false change, %", bench.oak_savanna
-    for years in ((2022, 2023), (2023, 2024)):
-        name = "zijinshan {} to {}: false change, %".format(*years)
-        yield "aerial", name, partial(bench.zijinshan_change, *years)
+@dataclass(frozen=True)
+class Case:
+    model: str
+    title: Message  # as the model's card names the score
+    measure: Callable[[], float]
 
-    finland = "finland/images/month_10.tif", "finland/forest.png", 10
-    slovenia = "slovenia/images/scene_3.tif", "slovenia/forest.tif"
-    leaf_out = [[bench.romania("2018-04-12"), bench.romania("2018-04-27")]]
-    satellite = {
-        "finland month 10: vegetation IoU": partial(bench.scene, *finland),
-        "slovenia scene 3: vegetation IoU": partial(bench.scene, *slovenia),
-        "para: vegetation IoU": bench.para,
-        "rondonia_2022: clearing F1": bench.rondonia,
-        "romania 2018 to 2019: clearing F1": partial(bench.romanian_gaps, "clearing"),
-        "romania reversed, six years apart: regrowth F1": partial(bench.romanian_gaps, "regrowth"),
-        "romania 2019 to 2020: weeds reported as regrowth, ha": partial(
-            bench.romanian_hectares, "regrowth", "2019-07-01", "2020-07-05"
-        ),
-        "romania, felled from edge to edge: share found": bench.felled_whole,
-        "finland, harvested fields: share taken for clearing": bench.harvest,
-        "romania under missed cloud: false clearing, ha": partial(
-            bench.romanian_hectares, "clearing", "2018-07-01", "2018-08-15"
-        ),
-        "romania at leaf-out: false change, %": partial(bench.false_change, leaf_out),
-        "romania shifted 2 px: false change, %": bench.shifted,
-    }
-    yield from (("satellite", name, measure) for name, measure in satellite.items())
+    @property
+    def name(self) -> str:
+        return str(self.title).removeprefix(_TEST_SET)
 
 
-def write_card(name: str, scores: dict[str, float]) -> None:
+def cases(bench: Bench) -> Iterator[Case]:
+    for model, listed in (("aerial", _aerial(bench)), ("satellite", _satellite(bench))):
+        for score, test_set, measure in listed:
+            title = Message(f"card_score_{score}", {"ground": encode(test_set)})
+            yield Case(model, title, measure)
+
+
+def _aerial(bench: Bench) -> Iterator[tuple[str, Message, Callable[[], float]]]:
+    for place, resolution in {"drone": 0.1, "zijinshan/2022": 0.75, "zijinshan/2024": 0.75}.items():
+        yield "vegetation_iou", _set(place), partial(bench.folder, place, resolution)
+    yield "felled_trees_found", _set("riverside", "years", first=2016, last=2020), bench.riverside
+    yield "false_change", _set("oak_savanna", "dry"), bench.oak_savanna
+    for first, last in ((2022, 2023), (2023, 2024)):
+        years = _set("zijinshan", "years", first=first, last=last)
+        yield "false_change", years, partial(bench.zijinshan_change, first, last)
+
+
+def _satellite(bench: Bench) -> Iterator[tuple[str, Message, Callable[[], float]]]:
+    finland = partial(bench.scene, "finland/images/month_10.tif", "finland/forest.png", 10)
+    slovenia = partial(bench.scene, "slovenia/images/scene_3.tif", "slovenia/forest.tif")
+    clearing = partial(bench.romanian_gaps, CLEARING)
+    regrowth = partial(bench.romanian_gaps, REGROWTH)
+    weeds = partial(bench.romanian_hectares, REGROWTH, "2019-07-01", "2020-07-05")
+    cloud = partial(bench.romanian_hectares, CLEARING, "2018-07-01", "2018-08-15")
+    april = bench.romania("2018-04-12"), bench.romania("2018-04-27")
+
+    yield "vegetation_iou", _set("finland", "month", month=10), finland
+    yield "vegetation_iou", _set("slovenia", "scene", scene=3), slovenia
+    yield "vegetation_iou", _set("para"), bench.para
+    yield "clearing_f1", _set("rondonia_2022"), bench.rondonia
+    yield "clearing_f1", _set("romania", "years", first=2018, last=2019), clearing
+    yield "regrowth_f1", _set("romania", "reversed"), regrowth
+    yield "weeds", _set("romania", "years", first=2019, last=2020), weeds
+    yield "share_found", _set("romania", "felled"), bench.felled_whole
+    yield "taken_for_clearing", _set("finland", "harvested"), bench.harvest
+    yield "false_clearing", _set("romania", "cloud"), cloud
+    yield "false_change", _set("romania", "leaf_out"), partial(bench.false_change, [april])
+    yield "false_change", _set("romania", "shifted"), bench.shifted
+
+
+def _set(place: str, variant: str = "", **details: int) -> Message:
+    message_id = f"card_set_test_{variant}" if variant else "card_set_test"
+    return Message(message_id, {"place": place, **details})
+
+
+def write_card(name: str, measured: list[tuple[Case, float]]) -> None:
+    """Replaces the test sets' scores on a bundled model's card, and keeps its others."""
     model = named(name)
-    kept = {key: v for key, v in model.card.scores.items() if not key.startswith(_ON_A_CARD)}
-    tested = {_ON_A_CARD + case: round(score, 3) for case, score in scores.items()}
-    Model(replace(model.card, scores=tested | kept), model.graph).save(_MODELS / f"{name}.onnx")
+    tested = {str(case.title): round(score, 3) for case, score in measured}
+    kept = {key: score for key, score in model.card.scores.items() if not key.startswith(_TEST_SET)}
+    card = replace(model.card, scores=tested | kept)
+    card = card.with_messages(case.title for case, _ in measured)
+    Model(card, model.graph).save(_MODELS / f"{name}.onnx")
 
 
 def main() -> None:
@@ -75,17 +101,21 @@ def main() -> None:
     parser.add_argument("--device", default="auto")
     options = parser.parse_args()
     warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
-    scores: dict[str, dict[str, float]] = {}
+    measured: dict[str, list[tuple[Case, float]]] = {}
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(options.data, Path(scratch))
         bench.device = options.device
-        ours, index = cases(bench), cases(IndexBench(options.data, Path(scratch)))
-        for (model, name, measure), (_, _, baseline) in zip(ours, index, strict=True):
-            if options.only in model + name:
-                score = scores.setdefault(model, {})[name] = measure()
-                print(f"| {model} | {name} | {baseline():.3f} | {score:.3f} |", flush=True)
-    for model in scores if options.write_cards else ():
-        write_card(model, scores[model])
+        baselines = cases(IndexBench(options.data, Path(scratch)))
+        for case, baseline in zip(cases(bench), baselines, strict=True):
+            if options.only not in case.model + case.name:
+                continue
+            score = case.measure()
+            measured.setdefault(case.model, []).append((case, score))
+            cells = case.model, case.name, f"{baseline.measure():.3f}", f"{score:.3f}"
+            print(f"| {' | '.join(cells)} |", flush=True)
+    if options.write_cards:
+        for model, scores in measured.items():
+            write_card(model, scores)
 
 
 if __name__ == "__main__":

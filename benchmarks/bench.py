@@ -21,15 +21,28 @@ from affine import Affine
 
 from coppice.backend.analysis.accuracy.metrics import Confusion
 from coppice.backend.arrays import UNKNOWN, Array
+from coppice.backend.contract.codec import Json, decode
 from coppice.backend.contract.events import Done
-from coppice.backend.contract.jobs import AUTO, Image, MapJob
+from coppice.backend.contract.jobs import AUTO, Image, Job, MapJob
+from coppice.backend.contract.kinds import CLEARING, REGROWTH, VEGETATION
+from coppice.backend.contract.results.summary import Layer, Summary
 from coppice.backend.runner import run
 
-Layers = dict[str, dict[str, Any]]
+Layers = dict[str, Layer]  # by kind
 _BANDS = ("blue", "green", "red", "nir", "swir1", "swir2")
 
 
+def finish(job: Job) -> Json:
+    """The job's result. A failure ends the benchmark."""
+    outcome = run(job, lambda event: None)
+    if not isinstance(outcome, Done):
+        raise SystemExit(f"{job}: {outcome}")
+    return outcome.result
+
+
 class Bench:
+    """One method for each test case, which returns its score."""
+
     def __init__(self, data: Path, scratch: Path, model: str = AUTO) -> None:
         self.data, self.scratch, self.model = data, scratch, model
         self.alpha, self.device = 1.0, AUTO
@@ -40,19 +53,17 @@ class Bench:
         job = MapJob(
             given,
             str(self.scratch / "out"),
-            self.model,
-            resolution,
+            model=self.model,
+            resolution=resolution,
             alpha=self.alpha,
             device=self.device,
             overwrite=True,
         )
-        outcome = run(job, lambda event: None)
-        if not isinstance(outcome, Done):
-            raise SystemExit(f"{given[0].source}: {outcome}")
-        return {layer["kind"]: layer for layer in reversed(outcome.result["layers"])}
+        summary = decode(Summary, finish(job))
+        return {layer.kind: layer for layer in reversed(summary.layers)}
 
-    def score(self, layer: dict[str, Any], labels: Array, like: Path | None = None) -> Confusion:
-        with rasterio.open(self.scratch / "out" / layer["path"]) as result:
+    def score(self, layer: Layer, labels: Array, like: Path | None = None) -> Confusion:
+        with rasterio.open(self.scratch / "out" / layer.path) as result:
             mask = cv2.resize(
                 result.read(1), labels.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT
             )
@@ -68,8 +79,11 @@ class Bench:
         return Confusion.of(mask[known] == 1, labels[known] == 1)
 
     def vegetation(self, pairs: Iterable[tuple[Path, Path]], resolution: float | None) -> float:
-        layers = ((self.map(image, resolution=resolution), _read(label)) for image, label in pairs)
-        return sum((self.score(m["vegetation"], labels) for m, labels in layers), Confusion()).iou
+        pooled = Confusion()
+        for image, label in pairs:
+            layers = self.map(image, resolution=resolution)
+            pooled += self.score(layers[VEGETATION], _read(label))
+        return pooled.iou
 
     def folder(self, name: str, resolution: float, without: Container[str] = ()) -> float:
         images = sorted(p for p in (self.data / name / "images").iterdir() if p.stem not in without)
@@ -87,7 +101,7 @@ class Bench:
             labels = rasterio.features.rasterize(
                 shapes, scene.shape, UNKNOWN, transform=scene.transform, dtype="uint8"
             )
-        return self.score(self.map(image)["vegetation"], labels, image).iou
+        return self.score(self.map(image)[VEGETATION], labels, image).iou
 
     def romania(self, date: str) -> Path:
         return self.data / f"romania/images/{date}.tif"
@@ -95,13 +109,13 @@ class Bench:
     def romanian_gaps(self, kind: str) -> float:
         standing, felled = str(self.romania("2018-07-01")), str(self.romania("2019-07-01"))
         images = Image(standing), Image(felled)
-        if kind == "regrowth":
+        if kind == REGROWTH:
             images = Image(felled, date="2018-07-01"), Image(standing, date="2024-07-01")
         labels = _read(self.data / "romania/clearing_2018-07-01_2019-07-01.tif")
         return self.score(self.map(*images)[kind], labels).f1
 
     def romanian_hectares(self, kind: str, *dates: str) -> float:
-        return float(self.map(*map(self.romania, dates))[kind]["hectares"])
+        return float(self.map(*map(self.romania, dates))[kind].hectares)
 
     def felled_whole(self) -> float:
         """The share of Romania's mapped forest that is cleared, when all becomes like its gaps."""
@@ -110,7 +124,7 @@ class Bench:
             place, bare = {"crs": scene.crs, "transform": scene.transform}, scene.read()[:4, gaps]
         after = self.write("2019-07-01", _scattered(bare), _BANDS[:4], place)
         layers = self.map(self.romania("2018-07-01"), after)
-        return float(layers["clearing"]["hectares"] / layers["vegetation"]["hectares"])
+        return float(layers[CLEARING].hectares / layers[VEGETATION].hectares)
 
     def harvest(self) -> float:
         """The share mapped as cleared of Finland's fields that are green in June, and then bare."""
@@ -121,7 +135,7 @@ class Bench:
                 red, nir = scene.read((3, 4), out_dtype="float32")
             ndvi.append((nir - red) / (nir + red + 1))
         fields = (_read(self.data / "finland/forest.png") == 0) & (ndvi[0] > 0.7) & (ndvi[1] < 0.45)
-        cleared = self.map(*months, resolution=10)["clearing"]
+        cleared = self.map(*months, resolution=10)[CLEARING]
         return self.score(cleared, np.where(fields, 1, UNKNOWN)).recall
 
     def rondonia(self) -> float:
@@ -140,14 +154,14 @@ class Bench:
         first, *_, last = sorted({row["date"] for row in rows})
         place = {"crs": "EPSG:32720", "transform": Affine(30, 0, 4e5, 0, -30, 89e5)}
         images = [self.write(d, paint(d, _BANDS).clip(1), _BANDS, place) for d in (first, last)]
-        return self.score(self.map(*images)["clearing"], paint(first, ["clearing"])[0])
+        return self.score(self.map(*images)[CLEARING], paint(first, ["clearing"])[0])
 
     def riverside(self) -> float:
         """The share of the felled block's earlier trees that is mapped as cleared."""
         layers = self.map(*(self.data / f"riverside/riverside_{year}.tif" for year in (2016, 2020)))
         trees, cleared = (
-            _read(self.scratch / "out" / layers[kind]["path"])[:100, 30:165] == 1
-            for kind in ("vegetation", "clearing")
+            _read(self.scratch / "out" / layers[kind].path)[:100, 30:165] == 1
+            for kind in (VEGETATION, CLEARING)
         )
         return float(cleared.sum() / trees.sum())
 
@@ -157,9 +171,9 @@ class Bench:
         changed = whole = 0.0
         for pair in pairs:
             layers = self.map(*pair, resolution=resolution)
-            cover = layers.pop("vegetation")
-            whole += cover["assessed_hectares"] + cover["not_assessed_hectares"]
-            changed += sum(layer["hectares"] for layer in layers.values())
+            cover = layers.pop(VEGETATION)
+            whole += cover.assessed_hectares + cover.not_assessed_hectares
+            changed += sum(layer.hectares for layer in layers.values())
         return 100 * changed / whole
 
     def shifted(self) -> float:

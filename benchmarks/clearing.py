@@ -18,6 +18,7 @@ from bench import Bench
 from coppice.backend.analysis.accuracy.metrics import Confusion
 from coppice.backend.arrays import UNKNOWN, Array
 from coppice.backend.contract.jobs import EXTENT_METHODS, Image, Labels, TrainClearingJob
+from coppice.backend.contract.results.summary import Layer
 from coppice.backend.io.datasets import reading
 
 
@@ -26,8 +27,8 @@ class _AtThreshold(Bench):
 
     percent = 50
 
-    def score(self, layer: dict[str, str], labels: Array, like: Path | None = None) -> Confusion:
-        with rasterio.open(self.scratch / "out" / layer["confidence"]) as file:
+    def score(self, layer: Layer, labels: Array, like: Path | None = None) -> Confusion:
+        with rasterio.open(self.scratch / "out" / layer.confidence) as file:
             confidence, known = file.read(1)[labels != UNKNOWN], labels[labels != UNKNOWN]
         return Confusion.of((confidence >= self.percent) & (confidence != UNKNOWN), known == 1)
 

@@ -11,6 +11,8 @@ from rasterio.vrt import WarpedVRT
 
 from coppice.backend.arrays import Array
 from coppice.backend.contract.jobs import PICTURE, Image
+from coppice.backend.contract.kinds import CLEARING, REGROWTH, VEGETATION
+from coppice.backend.contract.results.summary import Layer
 from coppice.backend.imagery.sheet import Sheet
 from coppice.backend.imagery.sources import open_image
 from coppice.backend.io.datasets import reading
@@ -28,21 +30,31 @@ class IndexBench(Bench):
             sheets = [open_image(image, resolution)[0] for image in given]
         first, *later = (_index(sheet, sheets[0]) for sheet in sheets)
         least, change = _EXCESS_GREEN if sheets[0].units == PICTURE else _NDVI
-        masks = {"vegetation": first > least}
+        masks = {VEGETATION: first > least}
         for second in later:
-            masks["clearing"] = (first > least) & (first - second > change)
-            masks["regrowth"] = (second > least) & (second - first > change)
+            masks[CLEARING] = (first > least) & (first - second > change)
+            masks[REGROWTH] = (second > least) & (second - first > change)
         return {kind: self._saved(kind, mask, sheets[0]) for kind, mask in masks.items()}
 
-    def _saved(self, kind: str, mask: Array, sheet: Sheet) -> dict[str, object]:
+    def _saved(self, kind: str, mask: Array, sheet: Sheet) -> Layer:
         (self.scratch / "out").mkdir(exist_ok=True)
         path, frame = self.scratch / "out" / f"{kind}.tif", sheet.frame
         place = {"crs": frame.crs, "transform": frame.transform, "dtype": "uint8"}
         with rasterio.open(path, "w", "GTiff", frame.width, frame.height, 1, **place) as file:
             file.write(mask.view(np.uint8), 1)
-        pixel = frame.resolution**2 / 10_000
-        areas = {"assessed_hectares": mask.size * pixel, "not_assessed_hectares": 0}
-        return {"path": path.name, "hectares": mask.sum() * pixel, **areas}
+        pixel_hectares = frame.resolution**2 / 10_000
+        return Layer(
+            kind=kind,
+            path=path.name,
+            confidence="",
+            dates=(),
+            hectares=float(mask.sum() * pixel_hectares),
+            assessed_hectares=mask.size * pixel_hectares,
+            not_assessed_hectares=0,
+            obscured_hectares=0,
+            patches=0,
+            patch_layer="",
+        )
 
 
 def _index(sheet: Sheet, like: Sheet) -> Array:

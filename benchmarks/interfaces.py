@@ -3,8 +3,8 @@
     PYTHONPATH=$PWD/.env/path COPPICE_PYTHON=$PWD/.env/mapping/bin/python \\
         QT_QPA_PLATFORM=offscreen bash tools/within.sh .env/qgis python benchmarks/interfaces.py
 
-The small input is the sample, and the large one
-is two of its dates repeated. The baseline is a bare script that reads the result's patches.
+The small input is the sample, and the large one is two of its dates repeated. The baseline is a
+bare script that reads the result's patches.
 """
 
 from __future__ import annotations
@@ -27,6 +27,8 @@ from qgis import core
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QEvent
 
+from coppice.backend.contract.kinds import CLEARING
+from coppice.backend.contract.results.summary import Summary
 from coppice.plugin.dock.map_tab import MapTab
 from coppice.plugin.dock.report.tab import ReportTab
 from coppice.plugin.dock.review.tab import ReviewTab
@@ -117,8 +119,8 @@ def measure(images: list[Path], across: int, folder: Path, canvas: QgsMapCanvas)
     click(maps, maps.show, has_chosen_model)
     mapping = seconds(partial(click, maps, maps.run))
     result = str(maps.totals.folder)
-    summary = json.loads(Path(result, "summary.json").read_bytes())
-    mask = next(f"{result}/{e['path']}" for e in summary["layers"] if e["kind"] == "clearing")
+    summary = Summary.read(Path(result))
+    mask = str(Path(result, summary.of_kind(CLEARING)[0].path))
     stands, points = squares(layers[0], across, folder / "stands.geojson"), new(".gpkg")
     process("sample", MAP=mask, COUNT=200, OUTPUT=points)
     labelling = "UPDATE sample SET reference = point % 2"
@@ -176,7 +178,7 @@ def measure(images: list[Path], across: int, folder: Path, canvas: QgsMapCanvas)
         "Report, with a PDF in QGIS": three(report.run, "report", ".html", *both),
     }
     baseline = seconds(partial(python, "-c", _BASELINE, f"{result}/patches.gpkg"))
-    patches = sum(entry["patches"] for entry in summary["layers"] if entry["kind"] != "vegetation")
+    patches = sum(layer.patches for layer in summary.changes)
     print(f"\n{patches:,} patches of change, {across**2:,} stands. Baseline {baseline:.2f} s.\n")
     print("| Seconds (times the baseline) | Panel | Processing | Command |\n|---|---|---|---|")
     print(f"| Run, to styled layers | {mapping:.2f} ({mapping / baseline:.1f}) | | |")

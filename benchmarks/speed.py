@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import functools
-import json
 import math
 import os
 import subprocess
@@ -18,6 +17,8 @@ import numpy as np
 import onnxruntime
 import rasterio
 from scenes import TILE, corner, orthophoto, sentinel
+
+from coppice.backend.contract.results.summary import Summary
 
 _OVERLAP = 38  # pixels on each side of a tile, which makes 15%
 # ONNX Runtime has no such switch, so the loop keeps its AVX-512.
@@ -107,7 +108,7 @@ class Cases:
     def _coppice(self, *arguments: object) -> Run:
         out, command = self.folder / "out", (sys.executable, "-m", "coppice.backend.cli", "map")
         run = timed(*command, *arguments, "--out", out, "--overwrite")
-        engine = json.loads((out / "summary.json").read_text())["engine"]
+        engine = Summary.read(out).engine
         return Run(run.seconds, run.megabytes, engine)
 
 

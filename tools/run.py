@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+from coppice.backend.contract.results.summary import Summary
 
 ROOT = Path(__file__).resolve().parents[1]
 CONFIG = ROOT / ".env" / "qgis-config"  # so that your own QGIS profile is left alone
@@ -50,8 +51,8 @@ def map_sample() -> None:
     )
     if finished.returncode:
         sys.exit(finished.stdout + finished.stderr)
-    for layer in json.loads((folder / "summary.json").read_text(encoding="utf-8"))["layers"]:
-        print(f"{layer['kind']:<12}{' to '.join(layer['dates']):<26}{layer['hectares']:8.2f} ha")
+    for layer in Summary.read(folder).layers:
+        print(f"{layer.kind:<12}{' to '.join(layer.dates):<26}{layer.hectares:8.2f} ha")
     print(f"Output folder: {folder}")
 
 

@@ -1,8 +1,8 @@
-import json
 import subprocess
 
 import pytest
 
+from coppice.backend.contract.results.summary import Summary
 from coppice.tools import plugin_zip
 
 
@@ -32,11 +32,11 @@ def pair(root):
 @pytest.fixture(scope="session")
 def check_result():
     def check(folder):
-        layers = json.loads((folder / "summary.json").read_text(encoding="utf-8"))["layers"]
-        hectares = {layer["kind"]: layer["hectares"] for layer in layers}
+        layers = Summary.read(folder).layers
+        hectares = {layer.kind: layer.hectares for layer in layers}
         assert hectares["vegetation"] > 0
         assert hectares["clearing"] > 0
         assert "regrowth" in hectares
-        assert all((folder / layer["path"]).exists() for layer in layers)
+        assert all((folder / layer.path).exists() for layer in layers)
 
     return check

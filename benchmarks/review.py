@@ -1,4 +1,4 @@
-"""Measure the review and what follows it: `python benchmarks/figures.py DATA_FOLDER [CASE ...]`.
+"""Measure the review and what follows it: `python benchmarks/review.py DATA_FOLDER [CASE ...]`.
 
 learn   False alarms on the half of a pair that was not reviewed. Needs torch.
 stands  10,000 stands and permits over a result of some 50,000 patches.
@@ -12,19 +12,21 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyogrio
 import rasterio
 import rasterio.features
 import shapely
+from bench import finish
 from exactextract import exact_extract
 
 from coppice.backend.arrays import Array
-from coppice.backend.contract import jobs
-from coppice.backend.contract.events import Done
-from coppice.backend.runner import run
+from coppice.backend.contract import jobs, review
+from coppice.backend.contract.codec import decode
+from coppice.backend.contract.kinds import CLEARING
+from coppice.backend.contract.results.summary import Layer, Summary
+from coppice.backend.contract.results.training import TrainResult
 
 _PAIR = "2018-07-01", "2019-04-07"  # bare crowns in April give false alarms
 
@@ -36,22 +38,23 @@ def learn(data: Path, scratch: Path) -> None:
         truth, place, crs = file.read(1), file.transform, file.crs
     images = tuple(jobs.Image(str(romania / f"images/{day}.tif")) for day in _PAIR)
     job = jobs.MapJob(images, str(scratch / "result"))
-    entry = _report("The bundled model", job, truth)
+    layer = _report("The bundled model", job, truth)
 
-    wkb = pyogrio.raw.read(Path(job.out, "patches.gpkg"), layer=entry["patch_layer"])[2]
+    wkb = pyogrio.raw.read(Path(job.out, "patches.gpkg"), layer=layer.patch_layer)[2]
     patches = [p for p in shapely.from_wkb(wkb) if p.bounds[2] <= (place @ (50, 0))[0]]
     under = (
         truth[rasterio.features.geometry_mask([p], truth.shape, place, invert=True)]
         for p in patches
     )
     verdicts = [
-        jobs.ACCEPTED if (values == 1).sum() > (values == 0).sum() else jobs.REJECTED
+        review.ACCEPTED if (values == 1).sum() > (values == 0).sum() else review.REJECTED
         for values in under
     ]
-    _save_review(Path(job.out), patches, verdicts, entry["patch_layer"], crs.to_wkt())
+    _save_review(Path(job.out), patches, verdicts, layer.patch_layer, crs.to_wkt())
     print({verdict: verdicts.count(verdict) for verdict in set(verdicts)})
     for seed in range(3):
-        model = _finish(jobs.LearnJob(job.out, str(scratch / f"{seed}.onnx"), 1, seed))["path"]
+        learning = jobs.LearnJob(job.out, str(scratch / f"{seed}.onnx"), minutes=1, seed=seed)
+        model = decode(TrainResult, finish(learning)).path
         _report(
             f"After learning, seed {seed}",
             replace(job, model=model, out=str(scratch / str(seed))),
@@ -59,15 +62,15 @@ def learn(data: Path, scratch: Path) -> None:
         )
 
 
-def _report(name: str, job: jobs.MapJob, truth: Array) -> dict[str, Any]:
-    entry = next(layer for layer in _finish(job)["layers"] if layer["kind"] == "clearing")
-    with rasterio.open(Path(job.out, entry["path"])) as file:
+def _report(name: str, job: jobs.MapJob, truth: Array) -> Layer:
+    (layer,) = decode(Summary, finish(job)).of_kind(CLEARING)
+    with rasterio.open(Path(job.out, layer.path)) as file:
         found, east = file.read(1)[:, 50:] == 1, truth[:, 50:]
     print(
         f"| {name} | {found[east == 0].sum() / 100:.2f} ha | {found[east == 1].mean():.0%} |",
         flush=True,
     )
-    return entry
+    return layer
 
 
 def stands(data: Path, scratch: Path) -> None:
@@ -82,8 +85,8 @@ def stands(data: Path, scratch: Path) -> None:
             file.descriptions, bounds = names, file.bounds
         images.append(jobs.Image(str(scratch / f"{day}.tif")))
     result = str(scratch / "result")
-    layers = _finish(jobs.MapJob(tuple(images), result))["layers"]
-    print(sum(entry["patches"] for entry in layers if entry["kind"] != "vegetation"), "patches")
+    summary = decode(Summary, finish(jobs.MapJob(tuple(images), result)))
+    print(sum(layer.patches for layer in summary.changes), "patches")
 
     corners = np.random.default_rng(0).uniform(bounds[:2], bounds[2:], (10_000, 2))
     cells = shapely.get_parts(shapely.voronoi_polygons(shapely.multipoints(corners)))
@@ -94,12 +97,12 @@ def stands(data: Path, scratch: Path) -> None:
     features = [{"type": "Feature", "geometry": shapely.geometry.mapping(cell)} for cell in cells]
 
     def baseline() -> None:
-        for entry in layers:
-            with rasterio.open(Path(result, entry["path"])) as file:
+        for layer in summary.layers:
+            with rasterio.open(Path(result, layer.path)) as file:
                 exact_extract(file, features, ["sum", "count"])
 
     def job(settings: jobs.Job) -> Callable[[], object]:
-        return lambda: _finish(settings)
+        return lambda: finish(settings)
 
     steps = {
         "exactextract alone, on each mask": baseline,
@@ -118,25 +121,18 @@ def stands(data: Path, scratch: Path) -> None:
 
 
 def _save_review(
-    result: Path, shapes: list[Any], verdicts: list[str], layer: str, crs: str
+    result: Path, shapes: list[shapely.Geometry], verdicts: list[str], layer: str, crs: str
 ) -> None:
     texts = {"layer": layer, **dict.fromkeys(("cause", "note", "reviewer", "time"), "")}
     columns = {name: np.full(len(shapes), text, object) for name, text in texts.items()}
     columns |= {
         "verdict": np.array(verdicts, object),
-        "format": np.full(len(shapes), jobs.REVIEW_FORMAT),
+        "format": np.full(len(shapes), review.REVIEW_FORMAT),
     }
     table = shapely.to_wkb(shapes), list(columns.values()), list(columns)
     pyogrio.raw.write(
-        result / jobs.REVIEW_FILE, *table, layer=jobs.VERDICTS, geometry_type="Polygon", crs=crs
+        result / review.REVIEW_FILE, *table, layer=review.VERDICTS, geometry_type="Polygon", crs=crs
     )
-
-
-def _finish(job: jobs.Job) -> dict[str, Any]:
-    outcome = run(job, lambda event: None)
-    if not isinstance(outcome, Done):
-        raise SystemExit(str(outcome))
-    return outcome.result
 
 
 def main() -> None:
