@@ -14,10 +14,9 @@ from affine import Affine
 from figures_support import finish
 from support import Raster, command
 
-from coppice.backend.analysis.estimation import points as coordinates
-from coppice.backend.analysis.estimation import sample as allocation
+from coppice.backend.analysis.estimation.coordinates import parse_degrees
 from coppice.backend.analysis.estimation.olofsson import estimates
-from coppice.backend.analysis.estimation.sample import draw
+from coppice.backend.analysis.estimation.sample import allocate_for_margin, draw
 from coppice.backend.analysis.estimation.strata import measure_strata, open_class_map
 from coppice.backend.contract.errors import CancelledError
 from coppice.backend.contract.events import Cancelled, Done, Failed, Notice
@@ -143,7 +142,7 @@ def test_intervals_cover_a_known_truth_about_95_times_in_100(tmp_path):
     truth = mapped.copy()
     truth[:10, :20], truth[80:, 90:] = 0, 1  # errors come in patches, as on real maps
     sizes, found = np.array([9000, 1000]), []
-    points = allocation.for_margin(sizes, sizes, 15)
+    points = allocate_for_margin(sizes, sizes, 15)
     with open_class_map(save_map(tmp_path / "map.tif", mapped), ignore) as class_map:
         strata = measure_strata(class_map, ignore, 1)
         for _ in range(400):
@@ -211,9 +210,10 @@ def test_hectares_and_chances_follow_the_ground_where_pixels_vary(tmp_path, crs)
     assert np.mean(northings) / y[1] == pytest.approx(0.5, abs=0.02)
 
 
-def test_a_mask_with_no_georeference_goes_by_its_summary(tmp_path):
+def test_a_mask_with_no_georeference_goes_by_its_summary(released, tmp_path):
     path = save_map(tmp_path / "r/vegetation.tif", rare_class(100, 30), None, Affine.scale(1, -1))
-    summary = {"format": 1, "layers": [{"path": "vegetation.tif"}], "pixel_area": 4}
+    summary = json.loads((released / "result/summary.json").read_bytes())
+    summary |= {"layers": [summary["layers"][0] | {"path": "vegetation.tif"}], "pixel_area": 4}
     (tmp_path / "r/summary.json").write_text(json.dumps(summary))
     sample = finish(SampleJob(path, str(tmp_path / "sample.gpkg")))
     assert column(sample["strata"], "mapped_hectares") == pytest.approx([2.8, 1.2])
@@ -365,7 +365,7 @@ def test_waypoints_have_their_class_in_any_field(clearing, tmp_path, field, attr
     ],
 )
 def test_angles(text, hemispheres, value):
-    assert coordinates.degrees(text, hemispheres) == pytest.approx(value)
+    assert parse_degrees(text, hemispheres) == pytest.approx(value)
 
 
 @pytest.mark.parametrize(
@@ -373,7 +373,7 @@ def test_angles(text, hemispheres, value):
 )
 def test_doubtful_latitudes(text):
     with pytest.raises(ValueError):
-        coordinates.degrees(text, "NS")
+        parse_degrees(text, "NS")
 
 
 @pytest.mark.parametrize(

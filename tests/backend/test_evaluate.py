@@ -14,12 +14,13 @@ from rasterio.windows import Window
 from support import Raster
 
 from coppice.backend.analysis.accuracy import matching, pixels
-from coppice.backend.analysis.accuracy import pixels as curve
-from coppice.backend.analysis.accuracy.matching import disc, near
+from coppice.backend.analysis.accuracy.matching import dilate, disc
 from coppice.backend.analysis.accuracy.metrics import Confusion
 from coppice.backend.cli import main
+from coppice.backend.contract.codec import decode, encode
 from coppice.backend.contract.events import Done, Notice, Progress
 from coppice.backend.contract.jobs import EvaluateJob
+from coppice.backend.contract.results.accuracy import Evaluation
 from coppice.backend.imagery.frames import reproject
 from coppice.backend.runner import run
 
@@ -119,6 +120,22 @@ def test_a_worked_row(save):
     assert result["miss_hectares"] == pytest.approx(0.06, rel=0.002)
 
 
+def test_the_result_has_a_curve_only_with_scores(save):
+    mask, scores = save("mask.tif", [0, 1]), save("scores.tif", [0.2, 0.9], "float32")
+    plain, curved = (
+        run(EvaluateJob(mask, mask, scores=path), lambda event: None).result
+        for path in (None, scores)
+    )
+    assert set(curved) - set(plain) == {
+        "curve",
+        "average_precision",
+        "best_threshold",
+        "best_f_beta",
+    }
+    assert decode(Evaluation, curved).curve[0].threshold == 0.9
+    assert encode(decode(Evaluation, plain)) == plain
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_any_block_size_agrees_with_brute_force(seed, save, monkeypatch):
     random = np.random.default_rng(seed)
@@ -129,12 +146,12 @@ def test_any_block_size_agrees_with_brute_force(seed, save, monkeypatch):
     mapped, real = known & (guess == 1), known & (truth == 1)
     paths = save("guess.tif", guess), save("truth.tif", truth)
     scores = save("scores.tif", random.normal(size=guess.shape), "float32")
-    monkeypatch.setattr(curve, "MOST_LEVELS", 100)
+    monkeypatch.setattr(pixels, "MAX_LEVELS", 100)
 
     results = []
     for cell, block in ((1024, 1024), (16, 3 + seed)):
-        monkeypatch.setattr(pixels, "CELL", cell)
-        monkeypatch.setattr(matching, "BLOCK", block)
+        monkeypatch.setattr(pixels, "BLOCK_SIZE", cell)
+        monkeypatch.setattr(matching, "BLOCK_SIZE", block)
         results.append({**scored(*paths, tolerance=tolerance, scores=scores), "steps": 0})
     whole, parts = results
     assert whole == {k: pytest.approx(v) if "hectares" in k else v for k, v in parts.items()}
@@ -149,7 +166,7 @@ def test_any_block_size_agrees_with_brute_force(seed, save, monkeypatch):
 def test_distance_on_oblong_pixels(distance):
     mask = np.random.default_rng(distance).random((50, 60)) < 0.002
     expected = within_reach(mask, distance, (19, 28))
-    assert (near(mask, disc(distance, (19, 28))) == expected).all()
+    assert (dilate(mask, disc(distance, (19, 28))) == expected).all()
 
 
 @pytest.mark.parametrize(

@@ -39,20 +39,20 @@ def test_the_curve(count, decimals, error):
     random = np.random.default_rng(1)
     truth = random.random(count) < 0.3
     scores = (random.normal(size=count) + truth).round(decimals).astype("float32")
-    histogram = pixels.Histogram()
+    histogram = pixels.ScoreHistogram()
     for part in np.array_split(np.arange(count), 5):
         histogram.add(scores[part], truth[part])
-    ours = histogram.summary(1)
+    ours = histogram.curve(1)
 
     precision, recall, thresholds = metrics.precision_recall_curve(truth, scores)
-    for point in ours["curve"]:
-        at = np.searchsorted(thresholds, np.float32(point["threshold"]))
-        assert (point["precision"], point["recall"]) == pytest.approx((precision[at], recall[at]))
-    assert 50 < len(ours["curve"]) <= 256
+    for point in ours.points:
+        at = np.searchsorted(thresholds, np.float32(point.threshold))
+        assert (point.precision, point.recall) == pytest.approx((precision[at], recall[at]))
+    assert 50 < len(ours.points) <= 256
     average = metrics.average_precision_score(truth, scores)
-    assert ours["average_precision"] == pytest.approx(average, abs=error + 1e-7)
-    best = metrics.f1_score(truth, scores >= ours["best_threshold"])
-    assert ours["best_f_beta"] == pytest.approx(best)
+    assert ours.average_precision == pytest.approx(average, abs=error + 1e-7)
+    best = metrics.f1_score(truth, scores >= ours.best_threshold)
+    assert ours.best_f_beta == pytest.approx(best)
 
 
 COLOURS = [(0, 255, 0), (0, 255, 255), (0, 0, 0), (0, 255, 252)]  # blue first, as OpenCV has them

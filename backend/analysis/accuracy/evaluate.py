@@ -1,130 +1,148 @@
-"""A map against a reference: by pixel, by segment and within a distance."""
+"""Scores a map against a reference: by pixel, by segment and within a distance.
+
+The job that also writes the curve and the page is `report.evaluation.run_evaluate`.
+"""
 
 from __future__ import annotations
 
 import tempfile
 from collections.abc import Callable
-from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
 from ...contract.errors import CoppiceError
-from ...contract.events import Emit, Notice, Progress, Scratch
+from ...contract.events import Emit, Event, Notice, Progress
 from ...contract.jobs.analysis import FALSE_ALARM, HIT, MISS, NEITHER, EvaluateJob
 from ...contract.messages import Message
+from ...contract.results.accuracy import Evaluation
 from ...imagery.labels import holds_shapes
 from ...io.datasets import file_name
-from ...io.staging import staged_file
-from ...report.evaluation import curve_chart, write_scores
+from .grid import ScoringGrid
 from .matching import disc, match
 from .metrics import Confusion
-from .pixels import compare_pixels
-from .reference import Ground, Pair, names_of, nothing_to_score
+from .pixels import PixelCounts, PrecisionRecallCurve, compare_pixels
+from .reference import MapAndReference, nothing_to_score
 
-_WIDEST = 500  # pixels of tolerance
-_FIRST_PASS = 0.7  # of the job's time
-_HECTARES = {
-    "hit": [HIT],
-    "miss": [MISS],
-    "false_alarm": [FALSE_ALARM],
-    "neither": [NEITHER],
-    "mapped": [HIT, FALSE_ALARM],
-    "reference": [HIT, MISS],
-    "scored": [HIT, MISS, FALSE_ALARM, NEITHER],
-}
+_MAX_TOLERANCE = 500  # pixels
+_FIRST_PASS_SHARE = 0.7  # of the job's time
 
 
-def evaluate(prediction: str, reference: str, **settings: Any) -> dict[str, Any]:
-    """For a caller that wants no events."""
-    return run_evaluate(EvaluateJob(prediction, reference, **settings), lambda event: None)
+def evaluate(prediction: str, reference: str) -> Evaluation:
+    """The scores at the default settings, for a caller that wants no files and no events."""
+
+    def ignore(event: Event) -> None:
+        pass
+
+    job = EvaluateJob(prediction, reference)
+    with tempfile.TemporaryDirectory(prefix="coppice-") as scratch:
+        return score_map(job, MapAndReference.open(job, ignore), Path(scratch, "hits.tif"), ignore)
 
 
-def run_evaluate(job: EvaluateJob, emit: Emit) -> dict[str, Any]:
-    pair = Pair.open(job, emit)
-    outputs = _outputs(job, pair)
-    with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="coppice-")))
-        drafts = {
-            key: stack.enter_context(staged_file(path, job.overwrite))
-            for key, path in outputs.items()
-        }
-        layer = drafts.get("layer", scratch / "outcomes.tif")
-        emit(Scratch(str(layer.parent)))
-        result = _score(job, pair, layer, emit)
-        if "curve" in drafts:
-            drafts["curve"].write_text(curve_chart(result), "utf-8")
-        if "page" in drafts:
-            write_scores(drafts["page"], result, names_of(job))
-    if job.layer:  # the earlier layer's statistics and overviews would be applied to this one
-        for suffix in (".aux.xml", ".ovr"):
-            Path(job.layer + suffix).unlink(missing_ok=True)
-    return {**result, "files": {key: str(path) for key, path in outputs.items()}}
+def score_map(
+    job: EvaluateJob, inputs: MapAndReference, outcomes_path: Path, emit: Emit
+) -> Evaluation:
+    """The first pass writes each pixel's outcome to `outcomes_path`, and the second reads it."""
 
+    def progress(message_id: str, start: float, end: float) -> Callable[[float], None]:
+        return lambda done: emit(Progress(start + done * (end - start), Message(message_id)))
 
-def _outputs(job: EvaluateJob, pair: Pair) -> dict[str, Path]:
-    named = {"layer": job.layer, "curve": job.curve, "page": job.page}
-    outputs = {key: Path(path).absolute() for key, path in named.items() if path}
-    inputs = (job.prediction, job.reference, job.area, pair.scores_path)
-    taken = [Path(path).resolve() for path in inputs if path]
-    for path in outputs.values():
-        if path.resolve() in taken:
-            raise CoppiceError("output_is_in_use", path=str(path))
-        taken.append(path.resolve())
-    return outputs
-
-
-def _score(job: EvaluateJob, pair: Pair, layer: Path, emit: Emit) -> dict[str, Any]:
-    def progress(message: str, start: float, end: float) -> Callable[[float], None]:
-        return lambda share: emit(Progress(start + share * (end - start), Message(message)))
-
-    ground, tolerance = pair.ground, _tolerance(job, pair.ground, emit)
-    tally = compare_pixels(pair, layer, progress("scoring_pixels", 0, _FIRST_PASS))
-    pixels, has_curve = tally.confusion, bool(len(tally.histogram.levels))
-    if not pixels.total:
+    scoring = inputs.scoring
+    tolerance = _tolerance(job, scoring, emit)
+    counts = compare_pixels(inputs, outcomes_path, progress("scoring_pixels", 0, _FIRST_PASS_SHARE))
+    if not counts.confusion.total:
         raise nothing_to_score(job)
-    if pair.scores_path and not has_curve:
-        raise CoppiceError("scores_off_map", name=file_name(pair.scores_path))
-    if pixels.positives == pixels.total:
-        emit(Notice(Message("reference_has_no_negatives")))
-    # A mask in black and white would otherwise score 0 without a word.
-    if not pixels.positives and not holds_shapes(job.reference):
-        emit(Notice(Message("reference_has_no_positives")))
-    if tally.not_assessed and not pixels.true_positives + pixels.false_positives:
-        emit(Notice(Message("map_has_no_positives")))
+    curve = counts.histogram.curve(job.beta)
+    if inputs.scores_path and curve is None:
+        raise CoppiceError("scores_off_map", name=file_name(inputs.scores_path))
+    _warn_of_missing_class(job, counts, emit)
+
     by_segment, by_distance = match(
-        layer,
-        pixels.positives,
-        disc(tolerance, ground.sides),
-        progress("scoring_segments", _FIRST_PASS, 1),
+        outcomes_path,
+        counts.confusion.positives,
+        disc(tolerance, scoring.pixel_size),
+        progress("scoring_segments", _FIRST_PASS_SHARE, 1),
     )
-    return {
-        **pixels.scores(),
-        "not_assessed": tally.not_assessed,
-        "beta": job.beta,
-        "f_beta": pixels.f_beta(job.beta),
-        "miou": pixels.miou,
-        **{
-            f"{name}_hectares": float(tally.hectares[outcomes].sum()) if ground.measure else None
-            for name, outcomes in _HECTARES.items()
-        },
-        **_forgiving("segment", by_segment, job.beta),
-        "tolerance": tolerance,
-        **_forgiving("tolerant", by_distance, job.beta),
-        **(tally.histogram.summary(job.beta) if has_curve else {}),
-    }
+    return _evaluation(
+        counts, by_segment, by_distance, curve, job.beta, tolerance, scoring.has_scale
+    )
 
 
-def _tolerance(job: EvaluateJob, ground: Ground, emit: Emit) -> float:
+def _tolerance(job: EvaluateJob, scoring: ScoringGrid, emit: Emit) -> float:
+    """Two pixels, unless the job gives one."""
+    widest = _MAX_TOLERANCE * min(scoring.pixel_size)
     if job.tolerance is None:
-        return min(2 * max(ground.sides), _WIDEST * min(ground.sides))
-    if job.tolerance > (most := _WIDEST * min(ground.sides)):
-        raise CoppiceError("tolerance_too_wide", limit=_WIDEST, most=float(most))
-    if not ground.measure:
+        return min(2 * max(scoring.pixel_size), widest)
+    if job.tolerance > widest:
+        raise CoppiceError("tolerance_too_wide", limit=_MAX_TOLERANCE, most=float(widest))
+    if not scoring.has_scale:
         emit(Notice(Message("tolerance_in_pixels")))
     return job.tolerance
 
 
-def _forgiving(way: str, confusion: Confusion, beta: float) -> dict[str, float]:
-    scores = {**confusion.scores(), "f_beta": confusion.f_beta(beta)}
-    del scores["accuracy"], scores["true_negatives"]
-    return {f"{way}_{name}": value for name, value in scores.items()}
+def _warn_of_missing_class(job: EvaluateJob, counts: PixelCounts, emit: Emit) -> None:
+    pixels = counts.confusion
+    if pixels.positives == pixels.total:
+        emit(Notice(Message("reference_has_no_negatives")))
+    # A black and white mask marks yes with 255, which is read as unknown, so it would score 0.
+    if not pixels.positives and not holds_shapes(job.reference):
+        emit(Notice(Message("reference_has_no_positives")))
+    mapped = pixels.true_positives + pixels.false_positives
+    if counts.not_assessed and not mapped:
+        emit(Notice(Message("map_has_no_positives")))
+
+
+def _evaluation(
+    counts: PixelCounts,
+    by_segment: Confusion,
+    by_distance: Confusion,
+    curve: PrecisionRecallCurve | None,
+    beta: float,
+    tolerance: float,
+    has_scale: bool,
+) -> Evaluation:
+    def hectares(*outcomes: int) -> float | None:
+        return float(counts.hectares[list(outcomes)].sum()) if has_scale else None
+
+    by_pixel = counts.confusion
+    return Evaluation(
+        precision=by_pixel.precision,
+        recall=by_pixel.recall,
+        f1=by_pixel.f1,
+        iou=by_pixel.iou,
+        accuracy=by_pixel.accuracy,
+        true_positives=by_pixel.true_positives,
+        false_positives=by_pixel.false_positives,
+        false_negatives=by_pixel.false_negatives,
+        true_negatives=by_pixel.true_negatives,
+        not_assessed=counts.not_assessed,
+        beta=beta,
+        f_beta=by_pixel.f_beta(beta),
+        miou=by_pixel.miou,
+        hit_hectares=hectares(HIT),
+        miss_hectares=hectares(MISS),
+        false_alarm_hectares=hectares(FALSE_ALARM),
+        neither_hectares=hectares(NEITHER),
+        mapped_hectares=hectares(HIT, FALSE_ALARM),
+        reference_hectares=hectares(HIT, MISS),
+        scored_hectares=hectares(HIT, MISS, FALSE_ALARM, NEITHER),
+        segment_precision=by_segment.precision,
+        segment_recall=by_segment.recall,
+        segment_f1=by_segment.f1,
+        segment_iou=by_segment.iou,
+        segment_true_positives=by_segment.true_positives,
+        segment_false_positives=by_segment.false_positives,
+        segment_false_negatives=by_segment.false_negatives,
+        segment_f_beta=by_segment.f_beta(beta),
+        tolerance=tolerance,
+        tolerant_precision=by_distance.precision,
+        tolerant_recall=by_distance.recall,
+        tolerant_f1=by_distance.f1,
+        tolerant_iou=by_distance.iou,
+        tolerant_true_positives=by_distance.true_positives,
+        tolerant_false_positives=by_distance.false_positives,
+        tolerant_false_negatives=by_distance.false_negatives,
+        tolerant_f_beta=by_distance.f_beta(beta),
+        average_precision=curve.average_precision if curve else None,
+        best_threshold=curve.best_threshold if curve else None,
+        best_f_beta=curve.best_f_beta if curve else None,
+        curve=curve.points if curve else None,
+    )

@@ -1,4 +1,8 @@
-"""The second pass: scores that forgive an outline, after Backman, Wood and Roff (2026)."""
+"""The second pass: scores that forgive an outline, after Backman, Wood and Roff (2026).
+
+By segment, a patch is right if the other mask touches it anywhere. By distance, a pixel is right
+if the other mask comes within a tolerance of it.
+"""
 
 from __future__ import annotations
 
@@ -17,110 +21,136 @@ from ...inference.tiles import Tiling
 from ...outputs.runs import totals
 from .metrics import Confusion
 
-# MERGED The segments of one mask, followed across blocks that come row by row.
-
-
-class Segments:
-    """Counts the pixels of segments that the other mask never touches.
-
-    Only segments that reach the edge of what has been seen are remembered. Number 0 is none.
-    """
-
-    def __init__(self, width: int) -> None:
-        self._edge = np.zeros(width, np.int64)  # the segment at the foot of each column
-        self._side = np.zeros(0, np.int64)  # and at the end of each row of the last block
-        self._sizes = self._shared = np.zeros(1, np.int64)
-        self._settled = 0
-
-    @property
-    def untouched(self) -> int:
-        return self._settled + int(self._sizes[self._shared == 0].sum())
-
-    def add(self, block: Window, buffered: Array, own: Array, shared: Array) -> None:
-        """`buffered` joins the pixels of `own` into segments. `shared` are in both masks."""
-        regions, areas = label(np.ascontiguousarray(buffered))
-        known, columns = len(self._sizes), slice(block.col_off, block.col_off + block.width)
-        top, left, bottom, right = (
-            np.where(side > 0, side + known, 0)
-            for side in (regions[0], regions[:, 0], regions[-1], regions[:, -1])
-        )
-        pairs = np.array([self._edge[columns], top])
-        if block.col_off:
-            pairs = np.hstack([pairs, [self._side, left]])
-        group = components(known + len(areas), *pairs[:, pairs.all(0)])
-        sizes, hits = (
-            totals(group, np.append(earlier, np.bincount(regions[part], minlength=len(areas))))
-            for earlier, part in ((self._sizes, own), (self._shared, shared))
-        )
-
-        self._edge[columns] = bottom
-        edge, side = group[self._edge], group[right]
-        is_open = np.zeros(len(sizes), bool)
-        is_open[0] = is_open[edge] = is_open[side] = True
-        self._settled += int(sizes[~is_open & (hits == 0)].sum())
-        renumbered = np.cumsum(is_open) - 1
-        self._edge, self._side = renumbered[edge], renumbered[side]
-        self._sizes, self._shared = sizes[is_open], hits[is_open]
-
-
-# MERGED The pixels that lie within a distance of a mask.
-
-_SMALL = 121  # pixels in a kernel, past which dilating is the slower way
-
-
-def disc(distance: float, sides: tuple[float, float] = (1, 1)) -> Array:
-    """The pixels whose centres are within `distance` of the middle one's. They may be oblong."""
-    distance *= 1 + 1e-6
-    x, y = (side * np.arange(-(distance // side), distance // side + 1) for side in sides)
-    return np.asarray(np.hypot(x, y[:, None]) <= distance)
-
-
-def near(mask: Array, kernel: Array) -> Array:
-    """`mask` dilated by a disc, in a time that does not grow with the disc."""
-    if not mask.any():
-        return mask
-    if kernel.size <= _SMALL:
-        return np.asarray(cv2.dilate(mask.view(np.uint8), kernel.view(np.uint8)) > 0)
-    # How far a pixel reaches along a row, by how many rows away it is. Then comes "not at all".
-    reaches = np.append(kernel[len(kernel) // 2 :].sum(1) // 2, -1).astype(np.int32)
-    rows, columns = (np.arange(length, dtype=np.int32) for length in mask.shape)
-    y, far = rows[:, None], len(rows) + len(reaches)
-    above = y - np.maximum.accumulate(np.where(mask, y, -far))
-    below = np.minimum.accumulate(np.where(mask, y, 2 * far)[::-1])[::-1] - y
-    reach = reaches[np.minimum(np.minimum(above, below), len(reaches) - 1)]
-    from_left = np.maximum.accumulate(columns + reach, 1) >= columns
-    from_right = np.minimum.accumulate((columns - reach)[:, ::-1], 1)[:, ::-1] <= columns
-    return np.asarray(from_left | from_right)
-
-
-# MERGED The second pass: scores that forgive an outline, after Backman, Wood and Roff (2
-
-
-BLOCK = 1024  # any size gives the same scores
-_BUFFER = disc(2)
+BLOCK_SIZE = 1024  # any size gives the same scores
+_SEGMENT_BUFFER = 2  # pixels; patches whose buffers meet are one segment
+_MAX_OPENCV_KERNEL = 121  # pixels, past which OpenCV's dilation is the slower way
 
 
 def match(
-    layer: Path, positives: int, tolerance: Array, on_progress: Callable[[float], None]
+    outcomes_path: Path, positives: int, tolerance: Array, on_progress: Callable[[float], None]
 ) -> tuple[Confusion, Confusion]:
-    """By segment, and within the disc `tolerance`, from a layer of outcomes.
+    """The scores by segment, and within the disc `tolerance`, from a raster of outcomes.
 
     Hits are pixels of the reference, which has `positives`. True negatives are not counted.
     """
-    halo = max(*tolerance.shape, *_BUFFER.shape) // 2
-    with rasterio.open(layer) as dataset:
+    buffer = disc(_SEGMENT_BUFFER)
+    halo = max(*tolerance.shape, *buffer.shape) // 2
+    distant_alarms = distant_misses = 0
+    with rasterio.open(outcomes_path) as dataset:
         whole = Window(0, 0, dataset.width, dataset.height)
-        blocks = Tiling(whole, BLOCK, 0).tiles(whole)
-        segments, far = [Segments(whole.width), Segments(whole.width)], [0, 0]
+        blocks = Tiling(whole, BLOCK_SIZE, 0).tiles(whole)
+        map_segments = SegmentCounter(whole.width)
+        reference_segments = SegmentCounter(whole.width)
         for done, block in enumerate(blocks):
             on_progress(done / len(blocks))
-            wide = overlap(grown(block, halo), whole)
-            outcomes, inner = dataset.read(1, window=wide), within(block, wide)
+            padded = overlap(grown(block, halo), whole)
+            inner = within(block, padded)
+            outcomes = dataset.read(1, window=padded)
             hits = outcomes == HIT
-            masks = [hits | (outcomes == alone) for alone in (FALSE_ALARM, MISS)]
-            for n, (mask, other) in enumerate((masks, masks[::-1])):
-                segments[n].add(block, near(mask, _BUFFER)[inner], mask[inner], hits[inner])
-                if (alone := mask[inner] & ~hits[inner]).any():
-                    far[n] += int(np.count_nonzero(alone & ~near(other, tolerance)[inner]))
-    alarms, misses = (part.untouched for part in segments)
-    return Confusion(positives - misses, alarms, misses), Confusion(positives - far[1], *far)
+            mapped = hits | (outcomes == FALSE_ALARM)
+            reference = hits | (outcomes == MISS)
+            for segments, mask in ((map_segments, mapped), (reference_segments, reference)):
+                segments.add(block, dilate(mask, buffer)[inner], mask[inner], hits[inner])
+            distant_alarms += _count_distant(mapped, reference, tolerance, inner)
+            distant_misses += _count_distant(reference, mapped, tolerance, inner)
+
+    alarms = map_segments.untouched
+    misses = reference_segments.untouched
+    by_segment = Confusion(positives - misses, alarms, misses)
+    by_distance = Confusion(positives - distant_misses, distant_alarms, distant_misses)
+    return by_segment, by_distance
+
+
+def disc(distance: float, pixel_size: tuple[float, float] = (1, 1)) -> Array:
+    """A kernel of the pixels whose centres are within `distance` of the middle one's."""
+    distance *= 1 + 1e-6  # so that rounding does not lose a pixel at exactly that distance
+    x, y = (side * np.arange(-(distance // side), distance // side + 1) for side in pixel_size)
+    return np.asarray(np.hypot(x, y[:, None]) <= distance)
+
+
+def dilate(mask: Array, kernel: Array) -> Array:
+    """Dilation by a `disc`, in a time that does not grow with the disc."""
+    if not mask.any():
+        return mask
+    if kernel.size <= _MAX_OPENCV_KERNEL:
+        return np.asarray(cv2.dilate(mask.view(np.uint8), kernel.view(np.uint8)) > 0)
+
+    # The disc's half-width at each number of rows from its centre, and -1 for beyond it.
+    lower_half = kernel[len(kernel) // 2 :]
+    half_widths = np.append(lower_half.sum(axis=1) // 2, -1).astype(np.int32)
+    rows = np.arange(mask.shape[0], dtype=np.int32)[:, None]
+    columns = np.arange(mask.shape[1], dtype=np.int32)
+
+    # Down each column: how many rows away the nearest pixel of the mask is.
+    far = len(rows) + len(half_widths)
+    above = rows - np.maximum.accumulate(np.where(mask, rows, -far))
+    below = np.minimum.accumulate(np.where(mask, rows, 2 * far)[::-1])[::-1] - rows
+    rows_away = np.minimum(np.minimum(above, below), len(half_widths) - 1)
+
+    # Along each row: whether the disc of such a pixel reaches here, from either side.
+    reach = half_widths[rows_away]
+    from_left = np.maximum.accumulate(columns + reach, axis=1) >= columns
+    from_right = np.minimum.accumulate((columns - reach)[:, ::-1], axis=1)[:, ::-1] <= columns
+    return np.asarray(from_left | from_right)
+
+
+class SegmentCounter:
+    """Counts the pixels of one mask's segments that the other mask never touches.
+
+    Blocks come row by row. Only the open segments are kept: those that reach the edge of what has
+    been seen, and so may go on into a later block. Segment 0 is the background.
+    """
+
+    def __init__(self, width: int) -> None:
+        self._bottom = np.zeros(width, np.int64)  # the segment at the foot of each column
+        self._right = np.zeros(0, np.int64)  # and at the end of each row of the last block
+        self._pixels = np.zeros(1, np.int64)  # by open segment
+        self._hits = np.zeros(1, np.int64)
+        self._closed_untouched = 0
+
+    @property
+    def untouched(self) -> int:
+        return self._closed_untouched + int(self._pixels[self._hits == 0].sum())
+
+    def add(self, block: Window, buffered: Array, mask: Array, hits: Array) -> None:
+        """`buffered` joins the pixels of `mask` into segments. `hits` are in both masks."""
+        regions, areas = label(np.ascontiguousarray(buffered))
+        columns = slice(block.col_off, block.col_off + block.width)
+
+        # Number the block's regions after the open segments, and join those that meet at an edge.
+        offset = len(self._pixels)
+        top, left, bottom, right = (
+            np.where(edge > 0, edge + offset, 0)
+            for edge in (regions[0], regions[:, 0], regions[-1], regions[:, -1])
+        )
+        neighbours = np.array([self._bottom[columns], top])
+        if block.col_off:
+            neighbours = np.hstack([neighbours, [self._right, left]])
+        earlier, later = neighbours[:, neighbours.all(axis=0)]
+        segment_of = components(offset + len(areas), earlier, later)
+
+        region_pixels = np.bincount(regions[mask], minlength=len(areas))
+        region_hits = np.bincount(regions[hits], minlength=len(areas))
+        segment_pixels = totals(segment_of, np.append(self._pixels, region_pixels))
+        segment_hits = totals(segment_of, np.append(self._hits, region_hits))
+
+        # Count the segments that have ended, and renumber the rest.
+        self._bottom[columns] = bottom
+        on_bottom = segment_of[self._bottom]
+        on_right = segment_of[right]
+        is_open = np.zeros(len(segment_pixels), bool)
+        is_open[0] = is_open[on_bottom] = is_open[on_right] = True
+        self._closed_untouched += int(segment_pixels[~is_open & (segment_hits == 0)].sum())
+        new_number = np.cumsum(is_open) - 1
+        self._bottom = new_number[on_bottom]
+        self._right = new_number[on_right]
+        self._pixels = segment_pixels[is_open]
+        self._hits = segment_hits[is_open]
+
+
+def _count_distant(mask: Array, other: Array, tolerance: Array, inner: tuple[slice, slice]) -> int:
+    """The pixels of `mask`, within `inner`, that `other` does not come near."""
+    unmatched = mask[inner] & ~other[inner]
+    if not unmatched.any():
+        return 0
+    return int(np.count_nonzero(unmatched & ~dilate(other, tolerance)[inner]))

@@ -11,6 +11,8 @@ from ...arrays import Array
 
 @dataclass(frozen=True)
 class Confusion:
+    """A confusion matrix of two classes. A ratio with nothing to count is 0."""
+
     true_positives: int = 0
     false_positives: int = 0
     false_negatives: int = 0
@@ -18,6 +20,7 @@ class Confusion:
 
     @classmethod
     def of(cls, predicted: Array, reference: Array) -> Confusion:
+        """From two boolean masks."""
         hits = int(np.count_nonzero(predicted & reference))
         alarms = int(np.count_nonzero(predicted)) - hits
         misses = int(np.count_nonzero(reference)) - hits
@@ -62,8 +65,8 @@ class Confusion:
     @property
     def miou(self) -> float:
         """The mean IoU of yes and of no, leaving out a class that neither map holds."""
-        rights = (self.true_positives, self.true_negatives)
-        ious = [_share(right, self.errors) for right in rights if right + self.errors]
+        correct = (self.true_positives, self.true_negatives)
+        ious = [_share(count, self.errors) for count in correct if count or self.errors]
         return sum(ious) / len(ious) if ious else 0.0
 
     @property
@@ -71,6 +74,7 @@ class Confusion:
         return _share(self.total - self.errors, self.errors)
 
     def scores(self) -> dict[str, float]:
+        """The usual ratios and the four counts, by name."""
         names = ("precision", "recall", "f1", "iou", "accuracy")
         return {**{name: getattr(self, name) for name in names}, **asdict(self)}
 

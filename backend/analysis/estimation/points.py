@@ -1,16 +1,18 @@
-"""Reads labelled points from a vector layer, a GPX file's waypoints or a table of plots."""
+"""Labelled points, from a vector layer, a GPX file's waypoints or a table of field plots.
+
+A table is read as spreadsheets, GPS units and people save it: in any encoding, with any separator,
+and under rows of titles.
+"""
 
 from __future__ import annotations
 
 import csv
 import io
 import re
-import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import charset_normalizer
 import numpy as np
@@ -26,216 +28,199 @@ from ...contract.messages import Message
 from ...imagery.frames import WGS84
 from ...io.datasets import file_name
 from ...io.vectors import read_features
-
-# MERGED Coordinates as people write them. Each reader raises ValueError where it can mak
-
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*")
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?", re.IGNORECASE)
-_PART = r"(\d+(?:[.,]\d+)?)"
-# A degree sign may be decoded as any character. But a last letter may be a hemisphere in another
-# language, and O is east in German and west in French, so those are refused.
-_GAP = r"(?:DEG|[DM]|[^\d.,+\-A-Z])"
-_ANGLE = re.compile(
-    rf"([NSEW+-]?)\s*{_PART}(?:{_GAP}+{_PART})?(?:{_GAP}+{_PART})?(?:{_GAP}*([NSEW])|[^\w+-]*)"
+from .coordinates import (
+    Notation,
+    decimal_mark,
+    find_coordinate_columns,
+    is_ambiguous,
+    parse_degrees,
+    parse_number,
+    parse_wkt_point,
 )
-_POINT = re.compile(r"(multi)?point\s*(z|m|zm)?\s*\(", re.IGNORECASE)
+from .strata import MAX_CLASSES
 
+Rows = dict[int, list[str]]  # cells, by the line on which their row starts
 
-def decimal_mark(texts: Iterable[str]) -> str | None:
-    """The mark that these numbers show to be the decimal one, if they agree on one."""
-    marks = {_own_mark(_compact(text)) for text in texts} - {None}
-    return marks.pop() if len(marks) == 1 else None
-
-
-def is_ambiguous(text: str) -> bool:
-    """Such as 512,345, whose comma may mark decimals or thousands."""
-    return "," in text and _own_mark(_compact(text)) is None
-
-
-def number(text: str, mark: str | None) -> float:
-    """`mark` is the file's decimal mark, for a number that does not show its own."""
-    text = _compact(text)
-    mark = _own_mark(text) or mark or "."
-    whole, _, decimals = text.partition(mark)
-    if _GROUPED.fullmatch(whole):
-        whole = re.sub("[.,]", "", whole)
-    if not _NUMBER.fullmatch(plain := f"{whole}.{decimals}" if decimals else whole):
-        raise ValueError(text)
-    return float(plain)
-
-
-def degrees(text: str, hemispheres: str) -> float:
-    """Decimal, or with minutes and seconds. `hemispheres` is "NS" or "EW"."""
-    text = _normal(text).strip(" '")
-    if _NUMBER.fullmatch(plain := text.replace(",", ".")):
-        value = float(plain)
-    else:
-        value = _sexagesimal(text, hemispheres)
-    if abs(value) > (90 if hemispheres == "NS" else 360):
-        raise ValueError(text)
-    return value
-
-
-def well_known_point(text: str) -> tuple[float, float]:
-    shape = shapely.from_wkt(text, on_invalid="ignore") if _POINT.match(text) else None
-    if shapely.get_num_coordinates(shape) != 1:
-        raise ValueError(text)
-    x, y = shapely.get_coordinates(shape)[0]
-    return x, y
-
-
-def _sexagesimal(text: str, hemispheres: str) -> float:
-    text = re.sub(r"(?<=\d)(m\s*[\d.,]+)s", r"\1 ", text)  # the s of 30m15s is not south
-    if not (match := _ANGLE.fullmatch(text.upper())):
-        raise ValueError(text)
-    before, *written, after = match.groups("")
-    parts = [float(part.replace(",", ".")) for part in written if part]
-    sign = before + after
-    if (
-        sign not in ("", "+", "-", *hemispheres)
-        or any(part >= 60 for part in parts[1:])
-        or any(part % 1 for part in parts[:-1])
-    ):
-        raise ValueError(text)
-    value = sum(part / 60**place for place, part in enumerate(parts))
-    return float(-value if sign in ("-", "S", "W") else value)
-
-
-def _compact(text: str) -> str:
-    """Without the spaces and apostrophes that group digits, or the unit."""
-    return re.sub(r"[\s'\N{RIGHT SINGLE QUOTATION MARK}]|m$", "", _normal(text))
-
-
-def _normal(text: str) -> str:
-    """With plain characters for their look-alikes, such as full-width digits."""
-    text = text.replace("\N{MINUS SIGN}", "-").replace("\N{MASCULINE ORDINAL INDICATOR}", "°")
-    return unicodedata.normalize("NFKC", text)
-
-
-def _own_mark(text: str) -> str | None:
-    marks: list[str] = re.findall("[.,]", text)
-    if _GROUPED.fullmatch(text):
-        return None if len(marks) == 1 else ",."[marks[0] == ","]
-    return marks[-1] if marks else None
-
-
-# MERGED Which of a table's columns say where a plot is.
-
-DEGREES, WKT = "degrees", "wkt"
-# East, then north. Where a table has several of these, the first is the least open to doubt.
-_FORMS = (
-    (DEGREES, "lon|long|lng|longitude|longitud", "lat|latitude|latitud"),
-    ("grid", "eastings?|east|rechtswert", "northings?|north|hochwert"),
-    ("grid", "x", "y"),
-    (WKT, "wkt|geometry|geom|wktgeom"),
-    ("grid", "e", "n"),
-)
-_ASIDE = re.compile(r"\(.*\)|\[.*\]")
-_FILLER = re.compile(r"coord(inate)?s?|gps|utm|wgs|point|plot|decimal|degrees|deg|dms|dd")
-
-
-def place_columns(header: Sequence[str], prefer_grid: bool) -> tuple[str, list[list[int]]] | None:
-    """The form of the coordinates, and for each of its axes the columns that are named for it."""
-    names = [_plain(name) for name in header]
-    for form, *axes in sorted(_FORMS, key=lambda form: prefer_grid and form[0] == DEGREES):
-        columns = [
-            [n for n, name in enumerate(names) if re.fullmatch(f"({axis})m?", name)]
-            for axis in axes
-        ]
-        if all(columns):
-            return form, columns
-    return None
-
-
-def _plain(name: str) -> str:
-    """Such as "x" for POINT_X, and "latitude" for "Latitude (WGS 84)"."""
-    return _FILLER.sub("", re.sub(r"[\W\d_]", "", _ASIDE.sub("", name.casefold())))
-
-
-# MERGED Labelled points, whatever file they came from.
-
+_MAX_LISTED_ROWS = 5
+_MAX_TITLE_ROWS = 50
+_LAST_LINE = "end of the table"
 _NO_LABEL = {"", "na", "n/a", "#n/a", "nan", "null", "-", "?"}
-_MOST_LISTED = 5
+_WHOLE_NUMBER = re.compile(r"'?([+-]?\d{1,10})(?:[.,]0*)?")
+# In Coppice's languages, and with what spreadsheets in some others write for true and false.
+_YES = (
+    *("yes", "y", "sí", "si", "sim", "是"),
+    *("true", "t", "wahr", "vrai", "verdadero", "verdadeiro", "vero"),
+)
+_NO = ("no", "n", "não", "nao", "否", "false", "f", "falsch", "faux", "falso")
 
 
 @dataclass(frozen=True)
-class Plots:
+class ReferencePoints:
+    """The points of a file that have a label."""
+
     name: str  # of the file
-    places: Array  # [n, 2], east then north
+    coordinates: Array  # [n, 2], east then north
     crs: CRS | None  # None for the map's
     labels: list[str]
     rows: list[int]  # each one's line in a text file, or its place in a layer, from 1
     unlabelled: int  # how many more the file holds
 
-    def listed(self, chosen: Array) -> dict[str, Any]:
-        """The arguments of a message about some of the points."""
-        rows = [str(row) for row in np.array(self.rows)[chosen]]
-        shown = rows[:_MOST_LISTED] + ["..."] * (len(rows) > _MOST_LISTED)
-        return {"name": self.name, "count": len(rows), "rows": ", ".join(shown)}
+    def notice(self, message_id: str, selected: Array) -> Notice:
+        """A notice that counts the selected points, and lists their first few rows."""
+        rows = [str(row) for row in np.array(self.rows)[selected]]
+        listed = rows[:_MAX_LISTED_ROWS]
+        if len(rows) > len(listed):
+            listed.append("...")
+        args = {"name": self.name, "count": len(rows), "rows": ", ".join(listed)}
+        return Notice(Message(message_id, args))
 
 
-def labelled(labels: Sequence[str], name: str, field: str) -> list[int]:
-    """Where the labels are that say something."""
-    found = [n for n, label in enumerate(labels) if label.strip().casefold() not in _NO_LABEL]
+def read_points(job: EstimateJob, map_crs: CRS | None, emit: Emit) -> ReferencePoints:
+    try:
+        crs = CRS.from_user_input(job.crs) if job.crs else None
+    except (CRSError, ValueError) as error:
+        raise CoppiceError("unknown_points_crs", crs=job.crs) from error
+    suffix = Path(job.points).suffix.lower()
+    if suffix in (".csv", ".tsv", ".txt"):
+        return _read_table(Path(job.points), job.field, crs, map_crs, emit)
+    layer = "waypoints" if suffix == ".gpx" else None
+    return _read_layer(job.points, layer, job.field, crs)
+
+
+def reference_classes(
+    points: ReferencePoints, map_classes: set[int], kind: str | None, emit: Emit
+) -> Array:
+    """The class that each label means.
+
+    A mask takes 1, 0 and words for them, such as its `kind`. Any other map takes whole numbers.
+    """
+    is_mask = map_classes <= {0, 1}
+    words = _mask_words(kind)
+    classes = []
+    for row, label in zip(points.rows, points.labels, strict=True):
+        number = _WHOLE_NUMBER.fullmatch(label.strip())
+        value = int(number[1]) if number else words.get(_bare_label(label))
+        where = {"name": points.name, "row": row, "value": label.strip()}
+        if is_mask and value not in (0, 1):
+            raise CoppiceError("not_yes_or_no", **where)
+        if not is_mask and not number:
+            choices = ", ".join(map(str, sorted(map_classes)))
+            raise CoppiceError("not_a_class", **where, classes=choices)
+        classes.append(value)
+
+    is_unmapped = ~np.isin(np.array(classes), list(map_classes))
+    if not is_mask and is_unmapped.any():
+        if len(set(classes)) > MAX_CLASSES:
+            raise CoppiceError("too_many_labels", name=points.name, most=MAX_CLASSES)
+        emit(points.notice("classes_not_mapped", is_unmapped))
+    return np.array(classes)
+
+
+def _mask_words(kind: str | None) -> dict[str, int]:
+    words = dict.fromkeys(_YES, 1) | dict.fromkeys(_NO, 0)
+    if kind:
+        words[_bare_label(kind)] = 1
+        for negation in ("no", "not", "non"):
+            words[_bare_label(negation + kind)] = 0
+    return words
+
+
+def _bare_label(label: str) -> str:
+    return re.sub(r"[\s_-]", "", label.casefold())
+
+
+def _read_layer(path: str, layer: str | None, field: str, crs: CRS | None) -> ReferencePoints:
+    name = file_name(path)
+    features = read_features(path, layer)
+    is_point = shapely.get_num_coordinates(features.geometries) == 1
+    if not is_point.any():
+        raise CoppiceError("not_points", name=name)
+    fields = list(features.fields)
+    column = features.fields[fields[_find_field(field, fields, name)]]
+    labels = ["" if value is None else str(value) for value in column.tolist()]
+    kept = _labelled(labels, name, field)
+    for index in kept:
+        if not is_point[index]:
+            raise CoppiceError("not_one_point", name=name, row=index + 1)
+    return ReferencePoints(
+        name=name,
+        coordinates=shapely.get_coordinates(features.geometries[kept]),
+        crs=features.crs or crs,
+        labels=[labels[index] for index in kept],
+        rows=[index + 1 for index in kept],
+        unlabelled=len(labels) - len(kept),
+    )
+
+
+def _read_table(
+    path: Path, field: str, crs: CRS | None, map_crs: CRS | None, emit: Emit
+) -> ReferencePoints:
+    name = path.name
+    header, rows = _parse_table(_read_text(path), field, name)
+    columns = find_coordinate_columns(header, prefer_grid=bool(crs and crs.is_projected))
+    if columns is None:
+        raise CoppiceError("no_coordinate_columns", name=name)
+    axes = [_only_column(candidates, header, name) for candidates in columns.axes]
+    label_column = _find_field(field, header, name)
+
+    lines = list(rows)
+    labels = [row[label_column] for row in rows.values()]
+    kept = [lines[index] for index in _labelled(labels, name, field)]
+    cells = {line: [rows[line][axis] for axis in axes] for line in kept}
+    coordinates = _parse_coordinates(cells, columns.notation, name)
+
+    if columns.notation is Notation.DEGREES:
+        crs = crs if crs and crs.is_geographic else WGS84
+    elif not crs and map_crs:
+        is_degrees = map_crs.is_projected and (np.abs(coordinates) <= (180, 90)).all()
+        crs = WGS84 if is_degrees else map_crs
+        emit(Notice(Message("took_as_degrees" if is_degrees else "took_map_crs", {"name": name})))
+    return ReferencePoints(
+        name=name,
+        coordinates=coordinates,
+        crs=crs,
+        labels=[rows[line][label_column] for line in kept],
+        rows=kept,
+        unlabelled=len(rows) - len(kept),
+    )
+
+
+def _labelled(labels: Sequence[str], name: str, field: str) -> list[int]:
+    """The indexes of the labels that say something."""
+    found = [
+        index for index, label in enumerate(labels) if label.strip().casefold() not in _NO_LABEL
+    ]
     if not found:
         raise CoppiceError("no_point_labelled", name=name, field=field)
     return found
 
 
-def fields_named(field: str, fields: Sequence[str]) -> list[int]:
-    """Case and spacing count only where they tell two fields apart."""
-
-    def plain(text: str) -> str:
-        return "".join(text.casefold().replace("_", " ").split())
-
-    exact = [n for n, name in enumerate(fields) if name == field]
-    return exact or [n for n, name in enumerate(fields) if plain(name) == plain(field)]
-
-
-def find_field(field: str, fields: Sequence[str], name: str) -> int:
-    found = fields_named(field, fields)
+def _find_field(field: str, fields: Sequence[str], name: str) -> int:
+    found = _fields_named(field, fields)
     if not found:
         choices = ", ".join(filter(None, fields))
         raise CoppiceError("no_class_field", name=name, field=field, fields=choices)
-    if len(found) > 1:
-        raise CoppiceError("columns_alike", name=name, columns=", ".join(fields[n] for n in found))
-    return found[0]
+    return _only_column(found, fields, name)
 
 
-# MERGED Field plots in a CSV file, as spreadsheets, GPS units and people save them.
+def _fields_named(field: str, fields: Sequence[str]) -> list[int]:
+    """Case and spacing count only where they tell two fields apart."""
+
+    def bare(text: str) -> str:
+        return "".join(text.casefold().replace("_", " ").split())
+
+    exact = [index for index, name in enumerate(fields) if name == field]
+    return exact or [index for index, name in enumerate(fields) if bare(name) == bare(field)]
 
 
-Rows = dict[int, list[str]]  # cells, by the line on which their row starts
-_MOST_TITLE_ROWS = 50
-_END = "end of the table"
+def _only_column(candidates: Sequence[int], header: Sequence[str], name: str) -> int:
+    if len(candidates) > 1:
+        alike = ", ".join(header[index] for index in candidates)
+        raise CoppiceError("columns_alike", name=name, columns=alike)
+    return candidates[0]
 
 
-def read_plot_table(
-    path: Path, field: str, crs: CRS | None, map_crs: CRS | None, emit: Emit
-) -> Plots:
-    name = path.name
-    header, rows = _table(_text(path), field, name)
-    form, axes = place_columns(header, prefer_grid=bool(crs and crs.is_projected)) or ("", [])
-    for alike in axes:
-        if len(alike) > 1:
-            raise CoppiceError(
-                "columns_alike", name=name, columns=", ".join(header[n] for n in alike)
-            )
-    column, lines = find_field(field, header, name), list(rows)
-    kept = [lines[n] for n in labelled([row[column] for row in rows.values()], name, field)]
-    places = _places({line: [rows[line][n] for (n,) in axes] for line in kept}, form, name)
-
-    if form == DEGREES:
-        crs = crs if crs and crs.is_geographic else WGS84
-    elif not crs and map_crs:
-        is_degrees = map_crs.is_projected and (np.abs(places) <= (180, 90)).all()
-        crs = WGS84 if is_degrees else map_crs
-        emit(Notice(Message("took_as_degrees" if is_degrees else "took_map_crs", {"name": name})))
-    labels = [rows[line][column] for line in kept]
-    return Plots(name, places, crs, labels, kept, len(rows) - len(kept))
-
-
-def _text(path: Path) -> str:
+def _read_text(path: Path) -> str:
     try:
         # In the Korean code page, the two bytes of "°S" make one letter.
         decoded = charset_normalizer.from_path(path, cp_exclusion=["cp949"]).best()
@@ -248,34 +233,43 @@ def _text(path: Path) -> str:
     return str(decoded)
 
 
-def _table(text: str, field: str, name: str) -> tuple[list[str], Rows]:
-    """The header, and the rows under it, each as wide as it."""
-    delimiter, start, header = _header(text, field, name)
-    rows = dict(_rows(f"{text}\n{_END}", delimiter, name))
-    line, last = rows.popitem()
-    if last != [_END]:  # a quote that is never closed takes in all that follows it
-        raise CoppiceError("unclosed_quote", name=name, row=line)
-    rows = {n: row for n, row in rows.items() if n > start and any(row) and row != header}
+def _parse_table(text: str, field: str, name: str) -> tuple[list[str], Rows]:
+    """The header, and the rows under it, each padded to its width."""
+    delimiter, header_line, header = _find_header(text, field, name)
+    # A quote that is never closed swallows all that follows, so add a line and see if it survives.
+    rows = dict(_split_rows(f"{text}\n{_LAST_LINE}", delimiter, name))
+    last_line, last_row = rows.popitem()
+    if last_row != [_LAST_LINE]:
+        raise CoppiceError("unclosed_quote", name=name, row=last_line)
+
+    body = {}
     for line, row in rows.items():
+        if line <= header_line or not any(row) or row == header:
+            continue
         if any(row[len(header) :]):
             raise CoppiceError("row_too_long", name=name, row=line, value=delimiter.join(row))
-    return header, {line: row + [""] * (len(header) - len(row)) for line, row in rows.items()}
+        body[line] = row + [""] * (len(header) - len(row))
+    return header, body
 
 
-def _header(text: str, field: str, name: str) -> tuple[str, int, list[str]]:
-    """The separator, line and cells of the row that names coordinates, and best the field too."""
-    found = [
+def _find_header(text: str, field: str, name: str) -> tuple[str, int, list[str]]:
+    """The separator, line and cells of the row that names coordinates, and if possible `field`."""
+    candidates = [
         (delimiter, line, row)
         for delimiter in ",;\t|"
-        for line, row in islice(_rows(text, delimiter, name), _MOST_TITLE_ROWS)
-        if place_columns(row, prefer_grid=False)
+        for line, row in islice(_split_rows(text, delimiter, name), _MAX_TITLE_ROWS)
+        if find_coordinate_columns(row)
     ]
-    if not found:
+    if not candidates:
         raise CoppiceError("no_coordinate_columns", name=name)
-    return max(found, key=lambda header: bool(fields_named(field, header[2])))
+    for delimiter, line, row in candidates:
+        if _fields_named(field, row):
+            return delimiter, line, row
+    return candidates[0]
 
 
-def _rows(text: str, delimiter: str, name: str) -> Iterator[tuple[int, list[str]]]:
+def _split_rows(text: str, delimiter: str, name: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row's first line, and its cells."""
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
     line = 1
     try:
@@ -286,58 +280,25 @@ def _rows(text: str, delimiter: str, name: str) -> Iterator[tuple[int, list[str]
         raise CoppiceError("unclosed_quote", name=name, row=line) from error
 
 
-def _places(cells: Rows, form: str, name: str) -> Array:
-    mark = decimal_mark(text for pair in cells.values() for text in pair)
-    places = []
+def _parse_coordinates(cells: Rows, notation: Notation, name: str) -> Array:
+    mark = decimal_mark(text for texts in cells.values() for text in texts)
+    coordinates = []
     for line, texts in cells.items():
         where = {"name": name, "row": line, "value": " | ".join(texts)}
+        if notation is Notation.GRID and not mark and any(map(is_ambiguous, texts)):
+            raise CoppiceError("unclear_comma", **where)
         try:
-            if form == WKT:
-                places.append(well_known_point(*texts))
-            elif form == DEGREES:
-                east, north = texts
-                places.append((degrees(east, "EW"), degrees(north, "NS")))
-            elif not mark and any(map(is_ambiguous, texts)):
-                raise CoppiceError("unclear_comma", **where)
-            else:
-                east, north = texts
-                places.append((number(east, mark), number(north, mark)))
+            coordinates.append(_parse_point(texts, notation, mark))
         except ValueError as error:
-            raise CoppiceError(
-                "not_degrees" if form == DEGREES else "not_coordinates", **where
-            ) from error
-    return np.array(places)
+            reason = "not_degrees" if notation is Notation.DEGREES else "not_coordinates"
+            raise CoppiceError(reason, **where) from error
+    return np.array(coordinates)
 
 
-# MERGED Reads labelled points from a vector layer, a GPX file's waypoints or a table of
-
-
-def read_points(job: EstimateJob, map_crs: CRS | None, emit: Emit) -> Plots:
-    try:
-        crs = CRS.from_user_input(job.crs) if job.crs else None
-    except (CRSError, ValueError) as error:
-        raise CoppiceError("unknown_points_crs", crs=job.crs) from error
-    suffix = Path(job.points).suffix.lower()
-    if suffix in (".csv", ".tsv", ".txt"):
-        return read_plot_table(Path(job.points), job.field, crs, map_crs, emit)
-    return _read_layer(job.points, "waypoints" if suffix == ".gpx" else None, job.field, crs)
-
-
-def _read_layer(path: str, layer: str | None, field: str, crs: CRS | None) -> Plots:
-    name, features = file_name(path), read_features(path, layer)
-    if not (shapely.get_num_coordinates(features.geometries) == 1).any():
-        raise CoppiceError("not_points", name=name)
-    column = list(features.fields.values())[find_field(field, list(features.fields), name)]
-    labels = ["" if value is None else str(value) for value in column.tolist()]
-    kept = labelled(labels, name, field)
-    for number in kept:
-        if shapely.get_num_coordinates(features.geometries[number]) != 1:
-            raise CoppiceError("not_one_point", name=name, row=number + 1)
-    return Plots(
-        name,
-        shapely.get_coordinates(features.geometries[kept]),
-        features.crs or crs,
-        [labels[number] for number in kept],
-        [number + 1 for number in kept],
-        len(labels) - len(kept),
-    )
+def _parse_point(texts: list[str], notation: Notation, mark: str | None) -> tuple[float, float]:
+    if notation is Notation.WKT:
+        return parse_wkt_point(texts[0])
+    east, north = texts
+    if notation is Notation.DEGREES:
+        return parse_degrees(east, "EW"), parse_degrees(north, "NS")
+    return parse_number(east, mark), parse_number(north, mark)

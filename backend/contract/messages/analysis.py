@@ -1,7 +1,7 @@
-"""What is said of reviews, stands, permits and exports."""
+"""What is said of evaluations, area estimates, reviews, stands, permits and exports."""
 
 TEMPLATES = {
-    # Progress and notices
+    # Evaluation: progress and notices
     "scoring_pixels": "Comparing the map with the reference",
     "scoring_segments": "Matching their patches",
     "reference_all_yes": "No class field was chosen (--field), so every shape in {name} counts as "
@@ -17,7 +17,7 @@ TEMPLATES = {
     "reference_read_in_part": "{name} is large, so its pixels beyond the map were neither read nor "
     "counted as not assessed.",
     "tolerance_in_pixels": "The rasters have no scale, so the tolerance is taken in pixels.",
-    # Refusals
+    # Evaluation: refusals
     "choose_mask_values": "{name} holds the value {value}. A mask has 1 for yes, 0 for no and 255 "
     "for unknown. For other rasters, give the values that mean yes on the map (--values) or in the "
     "labels (--vegetation), as in 3,4 or 18-19 or >=30. For LoveDA's labels, give loveda.",
@@ -39,7 +39,7 @@ TEMPLATES = {
     "the map.",
     "output_is_in_use": "{path} is named twice among the inputs and outputs. Give each output a "
     "name of its own.",
-    # The page
+    # Evaluation: the page
     "evaluation_title": "How well the map matches the reference",
     "evaluation_byline": "{prediction} against {reference}",
     "evaluation_scores": "Scores",
@@ -70,12 +70,11 @@ TEMPLATES = {
     "evaluation_curve_caption": "The line follows every threshold of the scores, and the dot is "
     "the map. Average precision: {average:.3f}. F{beta:g} is highest, at {best:.3f}, for scores "
     "of {threshold:g} and over.",
-    # Samples and estimates.
-    # Progress
+    # Samples and estimates: progress
     "measuring_classes": "Measuring the map's classes",
     "sampling": "Drawing the sample",
     "comparing_points": "Comparing the points with the map",
-    # Notices
+    # Samples and estimates: notices
     "map_in_metres": "{name} has no CRS. Its units were taken as metres, which makes a pixel "
     "{area:g} square metres.",
     "took_255_as_unassessed": "{name} holds 0, 1 and 255, so 255 was taken as not assessed.",
@@ -102,7 +101,7 @@ TEMPLATES = {
     "class {value}. Up to {hectares:.2f} ha of it could still lie there, which its interval does "
     "not show. Label more points to narrow that down.",
     "named_class": "{value} ({name})",
-    # Refusals: the map
+    # Samples and estimates: refusals of the map
     "map_has_bands": "{name} has {count} bands. Choose a map with one band of classes, such as a "
     "clearing layer.",
     "not_classes": "{name} is not a map of classes: it holds fractions, or more than {most} "
@@ -112,14 +111,14 @@ TEMPLATES = {
     "made it, put it back beside its summary.json.",
     "map_off_globe": "The coordinates of {name} do not fit its CRS. Save it again with the right "
     "one.",
-    # Refusals: the sample
+    # Samples and estimates: refusals of the sample
     "sample_needs_gpkg": "A sample is a GeoPackage, so {name} must end in .gpkg.",
     "sample_too_small": "{count} points are too few for this map's classes. Ask for at least "
     "{least}.",
     "margin_out_of_reach": "A margin of {margin:g}% is out of reach: the rarest class is "
     "{share:.2g}% of the map, and the largest sample, of {count} points, gives about {reached}%. "
     "Ask for a wider margin (--margin) or a number of points (--count), or map a smaller area.",
-    # Refusals: the points
+    # Samples and estimates: refusals of the points
     "unknown_points_crs": '"{crs}" is not a known CRS. Give a code such as EPSG:32635.',
     "not_points": "{name} holds no points. Choose a layer of points, a GPX file with waypoints, "
     "or a table saved as CSV.",
@@ -156,13 +155,12 @@ TEMPLATES = {
     "stratum_needs_points": "The map's class {value} has {count} labelled point(s) on it, and an "
     "interval needs at least 2 in every class. Label more points there. (Left out: {unlabelled} "
     "with no label, {off_map} off the map, {not_assessed} on ground that was not assessed.)",
-    # What is said of reviews, stands, permits and exports.
-    # Progress
+    # Reviews, stands, permits and exports: progress
     "tallying": "Adding up the reviewed patches",
     "measuring_stands": "Measuring the stands",
     "checking_permits": "Checking the permits",
     "exporting": "Exporting the patches",
-    # Refusals
+    # Reviews, stands, permits and exports: refusals
     "not_a_result": "{path} holds no Coppice result. Choose a folder that has a summary.json.",
     "result_too_new": "{path} was made by a later Coppice. Upgrade to use it.",
     "not_a_review": "{path} is not a Coppice review. Move it out of the result's folder.",
