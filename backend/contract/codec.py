@@ -15,8 +15,14 @@ hints = cache(get_type_hints)
 
 
 def encode(value: Any) -> Any:
+    """A field whose metadata says `omit_if_none` has no key while it is None."""
     if is_dataclass(value):
-        return {field.name: encode(getattr(value, field.name)) for field in fields(value)}
+        encoded = {}
+        for field in fields(value):
+            item = getattr(value, field.name)
+            if item is not None or not field.metadata.get("omit_if_none"):
+                encoded[field.name] = encode(item)
+        return encoded
     if isinstance(value, (list, tuple)):
         return [encode(item) for item in value]
     if isinstance(value, dict):

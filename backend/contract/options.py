@@ -15,6 +15,8 @@ from dataclasses import MISSING, dataclass, fields, is_dataclass, replace
 from enum import Enum, auto
 from typing import Annotated, Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
+from .messages.language import Language
+
 AnyJob = TypeVar("AnyJob")
 
 
@@ -89,6 +91,12 @@ class OptionField:
         """What a refusal calls it."""
         return self.path[-1].replace("_", " ")
 
+    def label(self, language: Language) -> str:
+        if not self.option.label:
+            return self.term
+        least, most = self.option.limits or (0, 0)
+        return language.format(language.translate(self.option.label), least=least, most=most)
+
 
 def options_of(job_type: type) -> dict[str, OptionField]:
     """By name, in the order of the fields.
@@ -109,7 +117,8 @@ def build_job(job_type: type[AnyJob], values: Mapping[str, Any], **inputs: Any) 
             arguments[field.name] = inputs[field.name]
         elif field.is_group:
             members = _options(field.value_type)
-            if all(values.get(member.name) for member in members if member.is_required):
+            is_given = all(values.get(member.name) for member in members if member.is_required)
+            if is_given or field.default is MISSING:
                 arguments[field.name] = build_job(field.value_type, values)
         elif field.option is not None:
             value = values.get(field.option.name or field.name)

@@ -30,11 +30,7 @@ class Setting:
         return bool(self.value == self.field.default)
 
     def label(self, language: Language) -> str:
-        option = self.field.option
-        if not option.label:
-            return self.field.term
-        least, most = option.limits or (0, 0)
-        return language.format(language.translate(option.label), least=least, most=most)
+        return self.field.label(language)
 
     def words(self) -> list[str]:
         """What gives this value on the command line. A default needs none."""

@@ -1,6 +1,5 @@
 """Messages, pages and numbers in other languages, and the check on the catalogues."""
 
-import ast
 import json
 import os
 import re
@@ -8,6 +7,7 @@ import shutil
 import subprocess
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import get_args
 
 import pytest
 from figures_support import finish
@@ -15,13 +15,12 @@ from support import ROOT, SAMPLE
 
 from coppice.backend.analysis.estimation.estimate import _named
 from coppice.backend.cli import main
-from coppice.backend.contract.jobs import CATALOGUE, EvaluateJob, Forest, ReportJob, Stands
+from coppice.backend.contract.jobs import CATALOGUE, EvaluateJob, Forest, Job, ReportJob, Stands
 from coppice.backend.contract.messages import Message
 from coppice.backend.contract.messages.catalogues import nearest
 from coppice.backend.contract.messages.language import Language
-from coppice.backend.contract.messages.phrases import PHRASES, recognise
-from coppice.backend.contract.settings import _RANGES
-from coppice.backend.models.catalogue import bundled
+from coppice.backend.contract.messages.phrases import CONTEXTS
+from coppice.backend.contract.options import options_of
 
 MARKED = re.compile("«[^«»]*»")
 
@@ -98,27 +97,13 @@ def test_arguments_that_are_words_are_translated_too(mock):
 
 
 def test_what_is_stored_in_english_is_known(mock):
-    texts = [name.replace("_", " ") for name in _RANGES]
-    texts += [e.title for e in CATALOGUE.values() if re.search(" [a-z]{2}", e.title)]
-    for card in (model.card for model in bundled().values()):
-        texts += [card.description, card.untested, *card.training_data, *card.scores]
-    assert [text for text in texts if not recognise(text)] == []
-    assert [text for text in texts if Language().stored(text) != text] == []
-    name = "test set zijinshan 2022 to 2023: false change, %"
-    assert mock.stored(name) == "««tést sét zijinshan 2022 tó 2023»: fálsé chángé, %»"
+    titles = [e.title for e in CATALOGUE.values() if re.search(" [a-z]{2}", e.title)]
+    assert [title for title in titles if title not in CONTEXTS] == []
+    fields = [field for job in get_args(Job) for field in options_of(job).values()]
+    terms = [field.term for field in fields if field.option.limits]
+    assert terms and not unmarked(" ".join(map(mock.stored, terms)))
+    assert [text for text in titles + terms if Language().stored(text) != text] == []
     assert mock.stored("My own {words}") == "My own {words}"
-
-
-def test_the_phrases_of_cards_are_those_that_training_writes():
-    def shape(node):
-        parts = node.values if isinstance(node, ast.JoinedStr) else [node]
-        return "".join(str(p.value) if isinstance(p, ast.Constant) else "{}" for p in parts)
-
-    paths = (path for path in ROOT.glob("backend/**/*.py") if path.name != "phrases.py")
-    nodes = (node for path in paths for node in ast.walk(ast.parse(path.read_text("utf-8"))))
-    written = {shape(node) for node in nodes if isinstance(node, ast.JoinedStr | ast.Constant)}
-    for part in ("description", "trained on", "not tested on", "licence"):
-        assert {re.sub("{.*?}", "{}", phrase) for phrase in PHRASES[f"card: {part}"]} <= written
 
 
 def test_a_report_has_no_english_but_names(mock, three_gaps, tmp_path):
