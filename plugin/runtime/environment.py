@@ -1,4 +1,4 @@
-"""Where the backend's Python is, and the variables that it starts with."""
+"""Which Python runs each tier of the backend, and the variables that it starts with."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The files of Coppice 0.1.0 open whole, and give the same figures. See tests/fixtures."""
+"""The files of Coppice 0.1.0 open whole, and give the same numbers. See tests/fixtures."""
 
 import csv
 import json
@@ -8,6 +8,7 @@ import pytest
 from osgeo import gdal
 from qgis.core import QgsGeometry, QgsVectorLayer
 
+from coppice.backend.contract.codec import encode
 from coppice.backend.contract.jobs import (
     COMPLETE,
     LABEL_FIELD,
@@ -16,11 +17,13 @@ from coppice.backend.contract.jobs import (
     ReportJob,
     Stands,
 )
-from coppice.plugin.labelling.layer import is_label_layer, purpose_of, save_label
+from coppice.backend.contract.results.summary import Summary
+from coppice.plugin.labelling.layer import purpose_of, save_label
 from coppice.plugin.layers.results import add_group
 from coppice.plugin.resources import SAMPLE
 from coppice.plugin.review.layer import verdict_layer
 from coppice.plugin.runtime.workers import WORKERS
+from coppice.plugin.sources.labels import is_label_layer
 
 STANDS = str(SAMPLE / "stands.geojson")
 
@@ -65,7 +68,8 @@ def test_the_label_layer_is_known_and_takes_more(released, project):
 
 def test_the_result_loads_with_its_verdicts(released, result, dock, project, qtbot):
     summary = load(result / "summary.json")
-    layers = [node.layer() for node in add_group(project, result, summary).findLayers()]
+    group = add_group(project, result, Summary.read(result))
+    layers = [node.layer() for node in group.findLayers()]
     assert all(layer.isValid() for layer in layers)
     outlines = [layer.featureCount() for layer in layers if isinstance(layer, QgsVectorLayer)]
     assert sum(outlines) == sum(entry["patches"] for entry in summary["layers"])
@@ -77,8 +81,8 @@ def test_the_result_loads_with_its_verdicts(released, result, dock, project, qtb
     assert (first.cause, first.note, first.reviewer) == ("Harvest", "Coupe rase 皆伐", "Test model")
     shown = [row["verdict"] for row in verdict_layer().getFeatures()]
     assert shown == ["accepted", "accepted", "rejected", "rejected", "accepted", "accepted"]
-    qtbot.waitUntil(lambda: bool(page.tally.layers))
-    assert_kept(load(released / "totals.json"), page.tally.layers)
+    qtbot.waitUntil(lambda: bool(page.totals.layers))
+    assert_kept(load(released / "totals.json"), encode(page.totals.layers))
 
 
 def test_the_stands_are_the_same(released, result, run_algorithm):
@@ -87,7 +91,7 @@ def test_the_stands_are_the_same(released, result, run_algorithm):
     assert_kept(rows(released / "stands.csv"), rows(released / "new.csv"))
 
 
-def test_the_report_has_the_same_figures(released, result):
+def test_the_report_has_the_same_numbers(released, result):
     job = ReportJob(str(result), str(released / "report.html"), stands=Stands(STANDS))
     blocks = [block for part in WORKERS.run(job)["content"]["sections"] for block in part["blocks"]]
     tables = [block["rows"] for block in blocks if block["type"] == "table"]

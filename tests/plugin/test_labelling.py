@@ -17,9 +17,9 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QMessageBox
 
 from coppice.backend.contract.jobs import COMPLETE, LABEL_FIELD, OTHER, VEGETATION
-from coppice.plugin.labelling.layer import is_label_layer
 from coppice.plugin.resources import SAMPLE
 from coppice.plugin.runtime.workers import WORKERS
+from coppice.plugin.sources.labels import is_label_layer
 
 PATIENCE = 300_000
 
