@@ -16,6 +16,8 @@ _SLIVER = 1e-4  # of a pixel: what rounding leaves between two copies of one out
 
 @dataclass(frozen=True)
 class Patches:
+    """A row for each outline. It holds patches, verdicts and stands alike."""
+
     outlines: Array
     columns: dict[str, Array]
 
@@ -24,54 +26,87 @@ class Patches:
 
     @property
     def pixels(self) -> float:
+        """The area of all its rows."""
         return float(shapely.area(self.outlines).sum())
 
     @cached_property
     def index(self) -> shapely.STRtree:
         return shapely.STRtree(self.outlines)
 
-    def take(self, rows: Array, outlines: Array | None = None) -> Patches:
-        outlines = self.outlines[rows] if outlines is None else outlines
-        return Patches(outlines, {name: values[rows] for name, values in self.columns.items()})
+    def take(self, rows: Array) -> Patches:
+        """`rows` are numbers, or a flag for each row."""
+        columns = {name: values[rows] for name, values in self.columns.items()}
+        return Patches(self.outlines[rows], columns)
 
-    def marked(self, **values: object) -> Patches:
-        more = {name: np.full(len(self), value, object) for name, value in values.items()}
-        return Patches(self.outlines, self.columns | more)
+    def where(self, column: str, value: str) -> Patches:
+        return self.take(self.columns[column] == value)
+
+    def largest_first(self) -> Array:
+        """The numbers of its rows, in order of area."""
+        return np.argsort(-shapely.area(self.outlines), kind="stable")
+
+    def with_constants(self, **values: object) -> Patches:
+        """With more columns, each of which has one value throughout."""
+        added = {name: np.full(len(self), value, object) for name, value in values.items()}
+        return Patches(self.outlines, self.columns | added)
+
+    def clip(self, polygon: shapely.Geometry) -> Patches:
+        inside, _ = self.split(np.array([polygon]))
+        return inside
 
     def split(self, cutters: Array) -> tuple[Patches, Patches]:
         """What lies inside any of the polygons, and what lies outside them all."""
-        return self.split_by_pairs(cutters, *self.index.query(cutters, "intersects"))
+        cutter_rows, rows = self.index.query(cutters, "intersects")
+        return self.split_by_pairs(cutters, cutter_rows, rows)
 
-    def split_by_pairs(self, cutters: Array, by: Array, rows: Array) -> tuple[Patches, Patches]:
-        """The same, where the nth of `rows` is cut only by the nth of `by`."""
-        inside, outside = np.full(len(self), None, object), self.outlines.copy()
+    def split_by_pairs(
+        self, cutters: Array, cutter_rows: Array, rows: Array
+    ) -> tuple[Patches, Patches]:
+        """Like `split`, but the nth of `rows` is cut only by the nth of `cutter_rows`."""
+        inside = np.full(len(self), None, object)
+        outside = self.outlines.copy()
+
+        # Most rows lie wholly inside a cutter, and need no overlay.
         shapely.prepare(cutters)
-        covered = rows[shapely.covers(cutters[by], self.outlines[rows])]
-        inside[covered], outside[covered] = self.outlines[covered], None
-        partly = ~np.isin(rows, covered)
-        order = np.argsort(rows[partly], kind="stable")
-        cut, starts = np.unique(rows[partly][order], return_index=True)
-        for row, group in zip(cut, np.split(by[partly][order], starts[1:]), strict=False):
-            parts = shapely.intersection(self.outlines[row], cutters[group])
-            inside[row] = _polygons(shapely.union_all(parts))
-            if inside[row] is not None:
-                outside[row] = _polygons(self.outlines[row].difference(inside[row]))
-        return self._kept(inside), self._kept(outside)
+        covered = rows[shapely.covers(cutters[cutter_rows], self.outlines[rows])]
+        inside[covered] = self.outlines[covered]
+        outside[covered] = None
 
-    def _kept(self, outlines: Array) -> Patches:
-        rows = np.flatnonzero(~shapely.is_missing(outlines))
-        return self.take(rows, outlines[rows])
+        pairs = np.flatnonzero(~np.isin(rows, covered))
+        pairs = pairs[np.argsort(rows[pairs], kind="stable")]
+        crossed, starts = np.unique(rows[pairs], return_index=True)
+        groups = np.split(cutter_rows[pairs], starts[1:])
+        for row, group in zip(crossed, groups, strict=False):
+            inside[row], outside[row] = cut(self.outlines[row], cutters[group])
+        return self._with_outlines(inside), self._with_outlines(outside)
+
+    def _with_outlines(self, outlines: Array) -> Patches:
+        """A row whose new outline is None is left out."""
+        return Patches(outlines, self.columns).take(~shapely.is_missing(outlines))
 
 
 def joined(tables: Sequence[Patches]) -> Patches:
+    """The rows of all the tables, with the columns of the first."""
+    outlines = np.concatenate([table.outlines for table in tables])
     columns = {
-        name: np.concatenate([t.columns[name] for t in tables]) for name in tables[0].columns
+        name: np.concatenate([table.columns[name] for table in tables])
+        for name in tables[0].columns
     }
-    return Patches(np.concatenate([table.outlines for table in tables]), columns)
+    return Patches(outlines, columns)
+
+
+def cut(
+    outline: shapely.Geometry, cutters: Array | Sequence[shapely.Geometry]
+) -> tuple[shapely.Geometry | None, shapely.Geometry | None]:
+    """The part inside any of the cutters, and the rest. A part with no area is None."""
+    inside = _polygons(shapely.union_all(shapely.intersection(outline, cutters)))
+    if inside is None:
+        return None, outline
+    return inside, _polygons(outline.difference(inside))
 
 
 def _polygons(geometry: shapely.Geometry) -> shapely.Geometry | None:
     """Without the lines, points and slivers that are left where two outlines touch."""
-    parts = shapely.get_parts(shapely.get_parts(geometry))
+    parts = shapely.get_parts(shapely.get_parts(geometry))  # a collection may hold multipolygons
     parts = parts[shapely.area(parts) > _SLIVER]
     return shapely.multipolygons(parts) if len(parts) else None

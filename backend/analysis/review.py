@@ -1,32 +1,43 @@
-"""A layer's patches as its review leaves them.
-
-A verdict is about ground and not about a patch's number, so it still holds after a rerun.
-"""
+"""A layer's patches, split by the verdicts of its review."""
 
 from __future__ import annotations
 
 import functools
 import re
+import sqlite3
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import shapely
+from rasterio.crs import CRS
 
 from ..arrays import Array
 from ..contract.errors import CoppiceError
-from ..contract.jobs import ACCEPTED, REJECTED, REVIEW_FILE, REVIEW_FORMAT, UNCHECKED, VERDICTS
+from ..contract.kinds import KINDS
+from ..contract.results.summary import Layer
+from ..contract.review import (
+    ACCEPTED,
+    REJECTED,
+    REVIEW_FILE,
+    UNCHECKED,
+    StoredReview,
+    Verdict,
+    read_review,
+    standing_parts,
+)
 from ..imagery.grid import Grid
 from ..imagery.windows import box
-from ..io.vectors import read_features
-from .patch_table import Patches, joined
-from .result import Entry, Result
+from ..io.vectors import Shapes, read_features
+from .patch_table import Patches, cut, joined
+from .result import GriddedResult
 
-_SAID = "cause", "note", "reviewer", "time"
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")  # which no XML file may hold
+_REVIEWER_FIELDS = "cause", "note", "reviewer", "time"
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")  # which no XML file may hold
 
 
 @dataclass(frozen=True)
-class Reviewed:
+class ReviewedPatches:
     """Each table has `patch` (its row in the result, or 0 if it was drawn), `last_seen`,
     `first_seen`, `confidence`, `verdict`, `cause`, `note`, `reviewer` and `time`.
     """
@@ -41,80 +52,130 @@ class Reviewed:
         return joined([self.accepted, self.unchecked])
 
 
-def review(result: Result, entry: Entry) -> Reviewed:
-    path = result.folder / result.summary["patches"]
+class ShapelyOverlay:
+    """The contract's `Overlay`, for shapes in a grid's pixels."""
+
+    def area(self, shape: shapely.Geometry) -> float:
+        return float(shape.area)
+
+    def difference(
+        self, shape: shapely.Geometry, others: Sequence[shapely.Geometry]
+    ) -> shapely.Geometry:
+        if shapely.covers(others, shape).any():  # the usual case: a patch that was judged again
+            return shapely.Polygon()
+        _, outside = cut(shape, others)
+        return shapely.Polygon() if outside is None else outside
+
+
+def read_verdicts(result: GriddedResult) -> list[Verdict[shapely.Geometry]]:
+    """Those that accept or reject, earliest first, in the result's pixels."""
+    path = result.folder / REVIEW_FILE
+    if not path.exists():
+        return []
+    try:
+        stored = read_review(path)
+    except (sqlite3.Error, OSError) as error:
+        raise CoppiceError("unreadable", name=path.name, detail=str(error)) from error
+    if not stored.has_all_fields:
+        raise CoppiceError("not_a_review", path=str(path))
+
+    verdicts = [verdict for verdict in stored.verdicts if verdict.is_decided]
+    shapes = Shapes(_geometries(verdicts), {}, _crs(stored))
+    outlines = _snapped(shapes.in_pixels(result.grid, result.grid.crs))
+    return [
+        verdict.with_shape(outline) for verdict, outline in zip(verdicts, outlines, strict=True)
+    ]
+
+
+def apply_review(
+    result: GriddedResult, layer: Layer, verdicts: Sequence[Verdict[shapely.Geometry]]
+) -> ReviewedPatches:
+    """Splits a change layer's patches by those of the verdicts that are about it."""
+    path = result.patches_path
     if not path.is_file():
         raise CoppiceError("missing", path=str(path))
-    mapped = _mapped(str(path), entry["patch_layer"], result.grid, path.stat().st_mtime_ns)
-    verdicts = _verdicts(result, entry, mapped)
-    accepted, rejected = (
-        verdicts.take(verdicts.columns["verdict"] == v) for v in (ACCEPTED, REJECTED)
-    )
-    by, rows = mapped.index.query(rejected.outlines, "intersects")
-    rejected = rejected.split_by_pairs(mapped.outlines, rows, by)[0]
-    return Reviewed(mapped, accepted, rejected, mapped.split(verdicts.outlines)[1])
+    mapped = _read_patches(str(path), layer, result.grid, path.stat().st_mtime_ns)
+
+    standing = _standing([verdict for verdict in verdicts if verdict.layer == layer.patch_layer])
+    standing = standing.clip(box(result.grid.window))
+    standing = _with_patch_columns(standing, mapped, layer)
+
+    # Only ground that was mapped can be rejected.
+    rejections = standing.where("verdict", REJECTED)
+    rows, patch_rows = mapped.index.query(rejections.outlines, "intersects")
+    rejected, _ = rejections.split_by_pairs(mapped.outlines, patch_rows, rows)
+    _, unchecked = mapped.split(standing.outlines)
+    return ReviewedPatches(mapped, standing.where("verdict", ACCEPTED), rejected, unchecked)
 
 
 @functools.lru_cache(maxsize=8)
-def _mapped(path: str, layer: str, grid: Grid, modified: int) -> Patches:
-    """Kept between jobs, so that the totals follow each verdict at once."""
-    features = read_features(path, layer, is_valid=True)
-    last, first = (features.fields[name] for name in features.fields if "_seen_" in name)
+def _read_patches(path: str, layer: Layer, grid: Grid, modified: int) -> Patches:
+    """Kept between jobs until the file is modified, so that totals follow a verdict at once."""
+    features = read_features(path, layer.patch_layer, is_valid=True)
+    outlines = _snapped(features.in_pixels(grid, grid.crs))
+    last_seen, first_seen = KINDS[layer.kind].date_fields
     columns = {
-        "patch": np.arange(len(last)) + 1,
-        "last_seen": last,
-        "first_seen": first,
+        "patch": np.arange(len(outlines)) + 1,
+        "last_seen": features.fields[last_seen],
+        "first_seen": features.fields[first_seen],
         "confidence": features.fields["confidence"],
     }
-    patches = Patches(_on_lattice(features.in_pixels(grid, grid.crs)), columns)
-    return patches.marked(verdict=UNCHECKED, **dict.fromkeys(_SAID, ""))
+    blanks = dict.fromkeys(_REVIEWER_FIELDS, "")
+    return Patches(outlines, columns).with_constants(verdict=UNCHECKED, **blanks)
 
 
-def _verdicts(result: Result, entry: Entry, mapped: Patches) -> Patches:
-    """Where two overlap, the later stands. Each has the dates of the patch that it covers most."""
-    path = result.folder / REVIEW_FILE
-    if not path.exists():
-        return mapped.take(np.zeros(0, int))
-    features = read_features(str(path), VERDICTS)
-    if not {"format", "layer", "verdict", *_SAID} <= set(features.fields):
-        raise CoppiceError("not_a_review", path=str(path))
-    if (features.fields["format"] > REVIEW_FORMAT).any():
-        raise CoppiceError("result_too_new", path=str(path))
-    texts = {
-        name: np.array(
-            [_UNPRINTABLE.sub("", value or "") for value in features.fields[name]], object
-        )
-        for name in ("verdict", *_SAID)
-    }
-    verdicts = Patches(_on_lattice(features.in_pixels(result.grid, result.grid.crs)), texts)
-    is_decided = np.isin(texts["verdict"], (ACCEPTED, REJECTED))
-    verdicts = verdicts.take(is_decided & (features.fields["layer"] == entry["patch_layer"]))
-    later, earlier = verdicts.index.query(verdicts.outlines, "intersects")
-    standing = verdicts.split_by_pairs(
-        verdicts.outlines, later[later > earlier], earlier[later > earlier]
-    )[1]
-    standing = standing.split(np.array([box(result.grid.window)]))[0]
+def _standing(verdicts: Sequence[Verdict[shapely.Geometry]]) -> Patches:
+    """A row for each verdict, outlining the ground that no later one has taken over."""
+    shapes = [verdict.shape for verdict in verdicts]
+    later, earlier = shapely.STRtree(shapes).query(np.array(shapes, object), "intersects")
+    overlaps = zip(earlier.tolist(), later.tolist(), strict=True)
+    parts = standing_parts(shapes, ShapelyOverlay(), overlaps)
+    columns = {}
+    for name in ("verdict", *_REVIEWER_FIELDS):
+        texts = [_CONTROL_CHARACTERS.sub("", getattr(verdict, name)) for verdict in verdicts]
+        columns[name] = np.array(texts, object)
+    return Patches(np.array(parts, object), columns)
 
-    drawn = {
+
+def _with_patch_columns(verdicts: Patches, mapped: Patches, layer: Layer) -> Patches:
+    """Each verdict takes the number, dates and confidence of the patch that it covers most."""
+    rows, patch_rows = mapped.index.query(verdicts.outlines, "intersects")
+    shared = shapely.area(
+        shapely.intersection(verdicts.outlines[rows], mapped.outlines[patch_rows])
+    )
+    # From the smallest overlap up, since the last value that is assigned to a row stays.
+    pairs = np.argsort(shared)
+    pairs = pairs[shared[pairs] > 0]
+
+    if_drawn = {
         "patch": 0,
-        "last_seen": entry["dates"][0],
-        "first_seen": entry["dates"][-1],
+        "last_seen": layer.dates[0],
+        "first_seen": layer.dates[-1],
         "confidence": np.nan,
     }
-    columns = {
-        name: np.full(len(standing), value, mapped.columns[name].dtype)
-        for name, value in drawn.items()
-    }
-    own, rows = mapped.index.query(standing.outlines, "intersects")
-    shared = shapely.area(shapely.intersection(standing.outlines[own], mapped.outlines[rows]))
-    order = np.argsort(shared)[np.sort(shared) > 0]
-    for name in drawn:
-        columns[name][own[order]] = mapped.columns[name][
-            rows[order]
-        ]  # the last write is the largest
-    return Patches(standing.outlines, columns | standing.columns)
+    columns = {}
+    for name, default in if_drawn.items():
+        columns[name] = np.full(len(verdicts), default, mapped.columns[name].dtype)
+        columns[name][rows[pairs]] = mapped.columns[name][patch_rows[pairs]]
+    return Patches(verdicts.outlines, columns | verdicts.columns)
 
 
-def _on_lattice(outlines: Array) -> Array:
-    """Takes out the rounding of the trip from pixels to coordinates and back."""
+def _geometries(verdicts: Sequence[Verdict[bytes]]) -> Array:
+    """Valid and flat, since the file may have been edited by hand."""
+    wkb = np.array([verdict.shape or None for verdict in verdicts], object)
+    geometries = shapely.force_2d(shapely.from_wkb(wkb, on_invalid="fix"))
+    geometries = shapely.make_valid(geometries, method="structure", keep_collapsed=False)
+    geometries[shapely.is_missing(geometries)] = shapely.Polygon()
+    return np.asarray(geometries)
+
+
+def _crs(review: StoredReview) -> CRS | None:
+    """By its code where it has one, as GDAL reads the patches' own."""
+    if review.epsg:
+        return CRS.from_epsg(review.epsg)
+    return CRS.from_wkt(review.crs) if review.crs else None
+
+
+def _snapped(outlines: Array) -> Array:
+    """Back on the pixels' edges, which the trip to coordinates and back leaves slightly off."""
     return np.asarray(shapely.transform(outlines, lambda xy: xy.round(5)))

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import rasterio
@@ -12,140 +11,177 @@ import shapely
 from exactextract import exact_extract
 
 from ..arrays import Array
-from ..change.periods import CLEARING, GREEN_UP, REGROWTH, VEGETATION
 from ..contract.errors import CoppiceError
 from ..contract.events import Emit, Progress
 from ..contract.jobs import Stands, StandsJob
+from ..contract.kinds import CHANGES, CLEARING, KINDS, VEGETATION
 from ..contract.messages import Message
+from ..contract.results.analysis import StandsResult
+from ..contract.results.summary import Layer
 from ..imagery.windows import box
 from ..io.datasets import file_name
-from ..io.tables import MOST_ROWS, with_free_names, write_tables
+from ..io.tables import MOST_ROWS
 from ..io.vectors import Shapes, read_features
+from .export import write_tables
 from .patch_table import Patches
-from .result import Entry, Result
+from .result import GriddedResult
 from .totals import Totals
 
-_COLUMNS = {CLEARING: "cleared", REGROWTH: "regrown", GREEN_UP: "green_up"}
+_POINT, _LINE = 0, 1  # a geometry's dimension
 _ROUNDING = 0.01  # of a pixel; exactextract's shares are single precision
 _BATCH = 500  # stands between two chances to cancel
 
 
-def run_stands(job: StandsJob, emit: Emit) -> dict[str, Any]:
-    ledger = Totals.of(job.result, job.forest, emit)
-    stands = read_stands(job.stands, ledger.result)
-    table = stand_table(
-        ledger, stands, lambda done: emit(Progress(0.9 * done, Message("measuring_stands")))
-    )
-    files = write_tables(Path(job.out), "stands", table, ledger.result.grid, job.overwrite)
-    return {**files, "stands": len(stands), "layers": ledger.totals()}
+def run_stands(job: StandsJob, emit: Emit) -> StandsResult:
+    def on_progress(done: float) -> None:
+        emit(Progress(0.9 * done, Message("measuring_stands")))
+
+    totals = Totals.of(job.result, job.forest, emit)
+    stands = read_stands(job.stands, totals.result)
+    table = stand_table(totals, stands, on_progress)
+    files = write_tables(Path(job.out), "stands", table, totals.result.grid, job.overwrite)
+    return StandsResult(files.geopackage, files.csv, files.xlsx, len(stands), totals.layers)
 
 
 def open_stands(stands: Stands) -> Shapes:
-    name, features = file_name(stands.source), read_features(stands.source)
-    dimensions = set(
-        shapely.get_dimensions(features.geometries[~shapely.is_empty(features.geometries)])
-    )
-    if 1 in dimensions or not dimensions:
+    """Reads the user's file, and refuses it unless it holds polygons, or points with a radius."""
+    name = file_name(stands.source)
+    features = read_features(stands.source)
+    present = features.geometries[~shapely.is_empty(features.geometries)]
+    dimensions = set(shapely.get_dimensions(present))
+    if _LINE in dimensions or not dimensions:
         raise CoppiceError("not_stands", name=name)
-    if 0 in dimensions and stands.radius is None:
+    if _POINT in dimensions and stands.radius is None:
         raise CoppiceError("plots_need_radius", name=name)
     return features
 
 
-def read_stands(stands: Stands, result: Result) -> Patches:
-    """With the user's own attributes. One with no shape stays, as a row with no figures."""
-    name, grid, features = file_name(stands.source), result.grid, open_stands(stands)
+def read_stands(stands: Stands, result: GriddedResult) -> Patches:
+    """In the result's pixels, with the user's attributes. One with no shape keeps its row."""
+    grid = result.grid
+    features = open_stands(stands)
     outlines = features.in_pixels(grid, grid.crs)
-    points = shapely.get_dimensions(outlines) == 0
-    outlines[points] = shapely.buffer(
-        outlines[points], (stands.radius or 0) / grid.resolution, quad_segs=64
-    )
+    is_point = shapely.get_dimensions(outlines) == _POINT
+    radius = (stands.radius or 0) / grid.resolution
+    outlines[is_point] = shapely.buffer(outlines[is_point], radius, quad_segs=64)
     if not shapely.intersects(outlines, box(grid.window)).any():
-        raise CoppiceError("area_off_image", name=name)
-    if len(outlines) * max(len(result.entries(CLEARING)), 1) > MOST_ROWS:
+        raise CoppiceError("area_off_image", name=file_name(stands.source))
+    if len(outlines) * len(result.periods) > MOST_ROWS:
         raise CoppiceError("too_many_rows", limit=MOST_ROWS)
     return Patches(outlines, features.fields)
 
 
-def stand_table(ledger: Totals, stands: Patches, on_progress: Callable[[float], None]) -> Patches:
+def stand_table(totals: Totals, stands: Patches, on_progress: Callable[[float], None]) -> Patches:
     """A row for each stand and period, or for each stand if there is one date.
 
-    `stand` is its place in the user's layer, from 1. A figure is NaN, and not 0, where none of the
+    `stand` is its place in the user's layer, from 1. An area is NaN, and not 0, where none of the
     stand was assessed. Percentages are of the whole stand.
     """
-    result = ledger.result
-    dates, periods = result.entries(VEGETATION), result.entries(CLEARING)
-    found, assessed = _zonal(result, [*dates, *periods], stands, on_progress)
-    whole = np.nan_to_num(shapely.area(stands.outlines))
-    assessed = np.where(whole - assessed < _ROUNDING, whole, assessed)
-    cover = np.where(assessed > 0, found, np.nan)
+    periods = totals.result.periods
+    pixel_hectares = totals.result.grid.hectares(1)
+    stand_pixels = np.nan_to_num(shapely.area(stands.outlines))
+    by_period = _pixels_by_period(totals, stands, stand_pixels, on_progress)
 
-    def figures(number: int) -> dict[str, Array]:
-        if not periods:
-            return {"vegetation": cover[0], "not_assessed": whole - assessed[0]}
-        seen = assessed[len(dates) + number]
-        changes = {column: np.zeros(len(stands)) for column in _COLUMNS.values()}
-        for account in ledger.accounts:
-            if account.entry["dates"] == periods[number]["dates"]:
-                changes[_COLUMNS[account.entry["kind"]]] = _overlap(stands, account.counted)
-        return {
-            "vegetation_before": cover[number],
-            "vegetation": cover[number + 1],
-            **{name: np.where((seen > 0) | (n > 0), n, np.nan) for name, n in changes.items()},
-            "not_assessed": whole - seen,
-        }
-
-    each = [figures(number) for number in range(len(periods) or 1)]
-    rows = np.repeat(np.arange(len(stands)), len(each))
-    spans = np.array([(e["dates"][0], e["dates"][-1]) for e in periods or dates], object)
+    rows = np.repeat(np.arange(len(stands)), len(periods))
+    starts = np.array([period.dates[0] for period in periods], object)
+    ends = np.array([period.dates[-1] for period in periods], object)
     columns = {
         "stand": rows + 1,
-        **dict(zip(("date_from", "date_to"), np.tile(spans.T, len(stands)), strict=True)),
+        "date_from": np.tile(starts, len(stands)),
+        "date_to": np.tile(ends, len(stands)),
+        "stand_ha": np.round(stand_pixels[rows] * pixel_hectares, 6),
     }
-    columns["stand_ha"] = np.round(whole[rows] * result.grid.hectares(1), 6)
-    for name in each[0]:
-        pixels = np.stack([period[name] for period in each], 1).ravel().clip(0)
-        columns[f"{name}_ha"] = np.round(pixels * result.grid.hectares(1), 6)
-        columns[f"{name}_percent"] = np.round(
-            100 * pixels / np.where(whole > 0, whole, np.nan)[rows], 2
-        )
-    theirs = stands.take(rows)
-    return Patches(theirs.outlines, with_free_names(theirs.columns, columns) | columns)
+    divisors = np.where(stand_pixels > 0, stand_pixels, np.nan)[rows]
+    for name in by_period[0]:
+        pixels = np.stack([period[name] for period in by_period], axis=1).ravel().clip(0)
+        columns[f"{name}_ha"] = np.round(pixels * pixel_hectares, 6)
+        columns[f"{name}_percent"] = np.round(100 * pixels / divisors, 2)
+
+    repeated = stands.take(rows)
+    return Patches(repeated.outlines, _with_free_names(repeated.columns, columns) | columns)
 
 
-def _zonal(
-    result: Result, entries: list[Entry], stands: Patches, on_progress: Callable[[float], None]
-) -> tuple[Array, Array]:
-    """[layers, stands], twice: the pixels that are 1, and those that are assessed."""
-    rows = stands.index.query(box(result.grid.window), "intersects")  # near ones come together
-    inside = Patches(stands.outlines[rows], {"row": rows}).split(
-        np.array([box(result.grid.window)])
-    )[0]
-    rows, placed = inside.columns["row"], result.grid.from_pixels(inside.outlines)
-    features = [
-        {"type": "Feature", "geometry": shapely.geometry.mapping(shape)} for shape in placed
-    ]
-    counts = np.zeros((2, len(entries), len(stands)))
-    for number, entry in enumerate(entries):
-        with rasterio.open(result.folder / entry["path"]) as file:
-            for start in range(0, len(rows), _BATCH):
-                on_progress((number + start / len(rows)) / len(entries))
-                batch = exact_extract(
-                    file,
-                    features[start : start + _BATCH],
-                    ["sum", "count"],
-                    max_cells_in_memory=2**22,
-                )
-                sums = [(row["properties"]["sum"], row["properties"]["count"]) for row in batch]
-                counts[:, number, rows[start : start + _BATCH]] = np.transpose(sums)
-    return counts[0], counts[1]
+def _pixels_by_period(
+    totals: Totals, stands: Patches, stand_pixels: Array, on_progress: Callable[[float], None]
+) -> list[dict[str, Array]]:
+    """For each period, each stand's pixels by the name of their column."""
+    result = totals.result
+    dates, periods = result.summary.of_kind(VEGETATION), result.summary.of_kind(CLEARING)
+    found, assessed = _zonal_counts(result, [*dates, *periods], stands, on_progress)
+    assessed = np.where(stand_pixels - assessed < _ROUNDING, stand_pixels, assessed)
+    vegetation = np.where(assessed > 0, found, np.nan)[: len(dates)]
+    if not periods:
+        return [{"vegetation": vegetation[0], "not_assessed": stand_pixels - assessed[0]}]
+
+    by_period = []
+    for number, period in enumerate(periods):
+        seen = assessed[len(dates) + number]
+        columns = {"vegetation_before": vegetation[number], "vegetation": vegetation[number + 1]}
+        for kind, pixels in _changed_pixels(totals, period, stands).items():
+            # The review may have drawn change on ground that the model could not assess.
+            columns[KINDS[kind].column] = np.where((seen > 0) | (pixels > 0), pixels, np.nan)
+        columns["not_assessed"] = stand_pixels - seen
+        by_period.append(columns)
+    return by_period
+
+
+def _changed_pixels(totals: Totals, period: Layer, stands: Patches) -> dict[str, Array]:
+    """The change that counts in each stand, by kind. A kind that the period lacks is 0."""
+    pixels = {kind: np.zeros(len(stands)) for kind in CHANGES}
+    for account in totals.accounts:
+        if account.layer.dates == period.dates:
+            pixels[account.layer.kind] = _overlap(stands, account.counted)
+    return pixels
 
 
 def _overlap(stands: Patches, patches: Patches) -> Array:
-    """Patches follow the pixels' edges, so this is their share too, with the review's changes."""
-    owners, rows = patches.index.query(stands.outlines, "intersects")
-    outlines = patches.outlines[rows]
+    """The area of patches in each stand. Unlike a mask's, it has the review's changes."""
+    stand_rows, patch_rows = patches.index.query(stands.outlines, "intersects")
     shapely.prepare(stands.outlines)
-    cut = ~shapely.covers(stands.outlines[owners], outlines)
-    outlines[cut] = shapely.intersection(stands.outlines[owners[cut]], outlines[cut])
-    return np.bincount(owners, shapely.area(outlines), len(stands))
+    boundaries, parts = stands.outlines[stand_rows], patches.outlines[patch_rows]
+    is_cut = ~shapely.covers(boundaries, parts)
+    parts[is_cut] = shapely.intersection(boundaries[is_cut], parts[is_cut])
+    return np.bincount(stand_rows, shapely.area(parts), len(stands))
+
+
+def _zonal_counts(
+    result: GriddedResult,
+    layers: Sequence[Layer],
+    stands: Patches,
+    on_progress: Callable[[float], None],
+) -> tuple[Array, Array]:
+    """The pixels that are 1, and those that are assessed, each as [layers, stands]."""
+    extent = box(result.grid.window)
+    # In the index's order neighbours follow each other, and so share the raster's blocks.
+    on_grid = stands.index.query(extent, "intersects")
+    clipped = Patches(stands.outlines[on_grid], {"row": on_grid}).clip(extent)
+    rows = clipped.columns["row"]
+    features = [
+        {"type": "Feature", "geometry": shapely.geometry.mapping(outline)}
+        for outline in result.grid.from_pixels(clipped.outlines)
+    ]
+
+    found, assessed = np.zeros((2, len(layers), len(stands)))
+    for number, layer in enumerate(layers):
+        with rasterio.open(result.path_of(layer)) as file:
+            for start in range(0, len(rows), _BATCH):
+                on_progress((number + start / len(rows)) / len(layers))
+                batch = slice(start, start + _BATCH)
+                zones = exact_extract(
+                    file, features[batch], ["sum", "count"], max_cells_in_memory=2**22
+                )
+                found[number, rows[batch]] = [zone["properties"]["sum"] for zone in zones]
+                assessed[number, rows[batch]] = [zone["properties"]["count"] for zone in zones]
+    return found, assessed
+
+
+def _with_free_names(fields: dict[str, Array], taken: Collection[str]) -> dict[str, Array]:
+    """A user's field that is named like one of ours gets an underscore, so that both are kept."""
+    used = {name.casefold() for name in (*taken, "fid", "geom")}
+    renamed = {}
+    for name, values in fields.items():
+        while name.casefold() in used:
+            name += "_"
+        used.add(name.casefold())
+        renamed[name] = values
+    return renamed

@@ -25,6 +25,9 @@ class Kind:
     is_change: bool = False  # it lies between two dates, and its patches can be reviewed
     date_fields: tuple[str, ...] = ()  # of a patch: last seen unchanged, and first seen changed
     timeline: Timeline | None = None
+    column: str = ""  # of a change's hectares in the table of stands
+    close_ups: int = 0  # how many of its largest patches the report pictures
+    is_minor: bool = False  # the report leaves it out where there is none
 
 
 _GAIN_FIELDS = ("last_seen_open", "first_seen_covered")
@@ -40,6 +43,8 @@ KINDS = {
             is_change=True,
             date_fields=("last_seen_standing", "first_seen_cleared"),
             timeline=Timeline("when_cleared.tif", ("#fdd49e", "#fc8d59", "#b30000")),
+            column="cleared",
+            close_ups=6,
         ),
         Kind(
             REGROWTH,
@@ -47,8 +52,17 @@ KINDS = {
             is_change=True,
             date_fields=_GAIN_FIELDS,
             timeline=Timeline("when_regrown.tif", ("#c6dbef", "#6baed6", "#08519c")),
+            column="regrown",
+            close_ups=3,
         ),
-        Kind(GREEN_UP, "#f0e442", is_change=True, date_fields=_GAIN_FIELDS),
+        Kind(
+            GREEN_UP,
+            "#f0e442",
+            is_change=True,
+            date_fields=_GAIN_FIELDS,
+            column="green_up",
+            is_minor=True,
+        ),
         Kind(VEGETATION, "#009e73", opacity=110),  # the imagery shows through
     )
 }

@@ -1,71 +1,43 @@
-"""One table as a GeoPackage, a CSV file and a workbook. Users' text stays text in each."""
+"""Tables as CSV files and workbooks. A user's text stays text, and never runs as a formula."""
 
 from __future__ import annotations
 
 import csv
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import xlsxwriter
+from xlsxwriter.worksheet import Worksheet
 
-from ..analysis.patch_table import Patches
 from ..arrays import Array
-from ..imagery.grid import Grid
-from ..outputs.geopackage import write_table
-from .staging import staged_file
 
 MOST_ROWS = 1_000_000  # a worksheet holds little more
-_FORMULA = ("=", "+", "-", "@", "\t", "\r")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_LEAST_COLUMN_WIDTH = 11
 
 
-def write_tables(
-    out: Path, name: str, table: Patches, grid: Grid, overwrite: bool
-) -> dict[str, str]:
-    """Returns the three files, as `path`, `csv` and `xlsx`."""
-    stem = out.stem if out.suffix.lower() in (".gpkg", ".csv", ".xlsx") else out.name
-    suffixes = {"path": "gpkg", "csv": "csv", "xlsx": "xlsx"}
-    paths = {key: out.with_name(f"{stem}.{suffix}") for key, suffix in suffixes.items()}
-    with ExitStack() as stack:
-        layer, text, workbook = (
-            stack.enter_context(staged_file(p, overwrite)) for p in paths.values()
-        )
-        write_table(layer, name, table.outlines, table.columns, grid, shape="MultiPolygon")
-        write_csv(text, _rows_of(table))
-        _write_workbook(workbook, name, table)
-    return {key: str(path) for key, path in paths.items()}
-
-
-def with_free_names(theirs: dict[str, Array], taken: Collection[str]) -> dict[str, Array]:
-    """A user's field that is named like one of ours gets a mark, so that both are kept."""
-    used, renamed = {name.casefold() for name in (*taken, "fid", "geom")}, {}
-    for name, values in theirs.items():
-        while name.casefold() in used:
-            name += "_"
-        used.add(name.casefold())
-        renamed[name] = values
-    return renamed
-
-
-def _rows_of(table: Patches) -> Iterator[list[object]]:
+def rows_of(columns: Mapping[str, Array]) -> Iterator[list[object]]:
     """The header, and then plain values, with None for one that is missing."""
-    yield list(table.columns)
-    for row in zip(*(values.tolist() for values in table.columns.values()), strict=True):
-        yield [None if value != value else value for value in row]
+    yield list(columns)
+    for row in zip(*(values.tolist() for values in columns.values()), strict=True):
+        yield [None if is_missing(value) else value for value in row]
+
+
+def is_missing(value: object) -> bool:
+    """Whether an attribute is null. A column of numbers has NaN for that."""
+    return value is None or value != value
 
 
 def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:
-    with path.open("w", encoding="utf-8-sig", newline="") as file:  # Excel goes by the mark
-        csv.writer(file).writerows(
-            [
-                f"'{v}" if isinstance(v, str) and v.lstrip(" ").startswith(_FORMULA) else v
-                for v in row
-            ]
-            for row in rows
-        )
+    # Excel reads a file as UTF-8 only if it starts with a byte order mark.
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file)
+        for row in rows:
+            writer.writerow([_escaped(value) for value in row])
 
 
-def _write_workbook(path: Path, name: str, table: Patches) -> None:
+def write_workbook(path: Path, name: str, columns: Mapping[str, Array]) -> None:
+    """One worksheet, with a frozen header that has filters."""
     options = {
         "strings_to_formulas": False,
         "strings_to_urls": False,
@@ -74,16 +46,23 @@ def _write_workbook(path: Path, name: str, table: Patches) -> None:
     }
     with xlsxwriter.Workbook(path, options) as workbook:
         sheet = workbook.add_worksheet(name)
-        # Without this, text in braces is still taken for a formula. No text is no cell.
-        sheet.add_write_handler(
-            str,
-            lambda _, row, column, text, *rest: (
-                sheet.write_string(row, column, text) if text else 0
-            ),
-        )
+        sheet.add_write_handler(str, _write_text)
         sheet.freeze_panes(1, 0)
-        for column, heading in enumerate(table.columns):
-            sheet.set_column(column, column, max(len(heading) + 3, 11))
-        for number, row in enumerate(_rows_of(table)):
+        for column, heading in enumerate(columns):
+            sheet.set_column(column, column, max(len(heading) + 3, _LEAST_COLUMN_WIDTH))
+        for number, row in enumerate(rows_of(columns)):
             sheet.write_row(number, 0, row)
-        sheet.autofilter(0, 0, len(table), len(table.columns) - 1)
+        sheet.autofilter(0, 0, number, len(columns) - 1)
+
+
+def _escaped(value: object) -> object:
+    if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS):
+        return f"'{value}"
+    return value
+
+
+def _write_text(sheet: Worksheet, row: int, column: int, text: str, *style: object) -> int:
+    """XlsxWriter's own handler takes text in braces for a formula, whatever its options say."""
+    if not text:
+        return 0  # handled: the cell stays empty
+    return int(sheet.write_string(row, column, text))

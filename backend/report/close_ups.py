@@ -1,92 +1,105 @@
-"""Dated pictures of one place, and the section that shows the largest patches so."""
+"""Dated pictures of one place, and the sections that show the largest patches in them."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import shapely
 
 from ..analysis.patch_table import Patches
 from ..arrays import Array
-from ..change.periods import CLEARING, REGROWTH
+from ..contract.kinds import KINDS
 from ..contract.messages.language import say
+from ..contract.results.report import Block, CaptionedPicture, PicturesBlock, Section
 from ..imagery.frames import WGS84, reproject
-from ..outputs.charts import COLOURS
-from .document import Block, Section, distance, paragraph, section
-from .subject import Subject
-from .view import View
+from .context import ReportContext
+from .document import distance, paragraph, section
+from .pictures import Viewport
 
-_LOW, _TALL = (560, 360), (560, 480)
+_LOW, _TALL = (560, 360), (560, 480)  # a picture's width and height
+_PICTURES_A_ROW = 2
 _LEAST_SPAN = 48  # of the result's pixels, so that a small patch has its surroundings
-_SHOWN = {CLEARING: 6, REGROWTH: 3}
+
+
+def largest_patches(context: ReportContext) -> Iterator[Section]:
+    """A section for each kind of change, with its largest patches before and after."""
+    for kind in KINDS.values():
+        patches = context.totals.patches(kind.name) if kind.close_ups else None
+        if not patches:
+            continue
+        rows = patches.largest_first()[: kind.close_ups]
+        blocks = [paragraph(say("report_largest_of", shown=len(rows), count=len(patches)), "small")]
+        for rank, row in enumerate(rows, 1):
+            dates = dates_around(context, patches, row)
+            outlines = [(patches.outlines[[row]], kind.colour)]
+            caption = " ".join(_describe(context, patches, row, rank))
+            blocks += close_up(context, patches.outlines[row], dates, outlines, caption)
+        yield section(say(f"report_largest_{kind.name}"), blocks)
 
 
 def close_up(
-    subject: Subject,
+    context: ReportContext,
     place: shapely.Geometry,
     dates: Sequence[int],
     outlines: Sequence[tuple[Array, str]],
     caption: str,
     is_stand: bool = False,
 ) -> Iterator[Block]:
-    """`outlines` are shapes with their colour. Without imagery there is only the caption."""
-    if subject.camera is None:
+    """A picture of the place on each date. Without imagery there is only the caption.
+
+    `outlines` are shapes to draw, with their colour.
+    """
+    if context.renderer is None:
         yield paragraph(caption)
         return
+    # A stand's pictures are taller, unless two rows of them must fit on its sheet.
+    width, height = _TALL if is_stand and len(dates) <= _PICTURES_A_ROW else _LOW
     left, top, right, bottom = place.bounds
-    size = _TALL if is_stand and len(dates) <= 2 else _LOW  # two rows must fit on a sheet
+    tightest = max(right - left, (bottom - top) * width / height)
     margin = 1.15 if is_stand else 1.4
-    span = max(margin * max(right - left, (bottom - top) * size[0] / size[1]), _LEAST_SPAN)
-    view, pictures = View.around(place.bounds, span, size, subject.result.grid), []
+    span = max(margin * tightest, _LEAST_SPAN)
+    viewport = Viewport.around(place.bounds, span, (width, height), context.result.grid)
+
+    pictures = []
     for date in dates:
-        picture = subject.camera.picture(date, view)
+        picture = context.renderer.render(date, viewport)
         if is_stand:
-            view.border(picture, np.array([place]))
+            viewport.border(picture, np.array([place]))
         for shapes, colour in outlines:
-            view.outline(picture, shapes, colour, 2)
-        pictures.append({**subject.album.add(picture), "caption": subject.date_shown(date)})
-    width = say("report_picture_width", width=distance(view.metres))
-    *rows, last = (pictures[start : start + 2] for start in range(0, len(pictures), 2))
-    yield from ({"type": "pictures", "pictures": row, "caption": ""} for row in rows)
-    yield {"type": "pictures", "pictures": last, "caption": f"{caption} {width}"}
+            viewport.outline(picture, shapes, colour, 2)
+        file = context.pictures.add(picture)
+        pictures.append(CaptionedPicture(file, width, height, context.date_caption(date)))
+
+    while len(pictures) > _PICTURES_A_ROW:
+        yield PicturesBlock(tuple(pictures[:_PICTURES_A_ROW]))
+        del pictures[:_PICTURES_A_ROW]
+    scale = say("report_picture_width", width=distance(viewport.metres))
+    yield PicturesBlock(tuple(pictures), f"{caption} {scale}")
 
 
-def largest_patches(subject: Subject) -> Iterator[Section]:
-    for kind, most in _SHOWN.items():
-        if not (patches := subject.ledger.patches(kind)):
-            continue
-        rows = np.argsort(-shapely.area(patches.outlines), kind="stable")[:most]
-        blocks = [paragraph(say("report_largest_of", shown=len(rows), count=len(patches)), "small")]
-        for rank, row in enumerate(rows, 1):
-            outline = [(patches.outlines[[row]], COLOURS[kind])]
-            caption = " ".join(_describe(subject, patches, row, rank))
-            dates = dates_of(subject, patches, row)
-            blocks += close_up(subject, patches.outlines[row], dates, outline, caption)
-        yield section(say(f"report_largest_{kind}"), blocks)
+def dates_around(context: ReportContext, patches: Patches, row: int) -> list[int]:
+    """The dates on either side of a patch's change, which under cloud are not its period's."""
+    return [context.dates.index(patches.columns[name][row]) for name in ("last_seen", "first_seen")]
 
 
-def dates_of(subject: Subject, patches: Patches, row: int) -> list[int]:
-    """Those on either side of the change, which under cloud are not its period's."""
-    return [subject.dates.index(patches.columns[name][row]) for name in ("last_seen", "first_seen")]
-
-
-def when(time: str) -> str:
-    """The day of a verdict."""
+def day_of_verdict(time: str) -> str:
     return time[:10] or say("report_unknown_day")
 
 
-def _describe(subject: Subject, patches: Patches, row: int, rank: int) -> Iterator[str]:
-    said: dict[str, Any] = {name: values[row] for name, values in patches.columns.items()}
-    grid, outline = subject.result.grid, patches.outlines[row]
-    yield say("report_patch", rank=rank, hectares=subject.figure(subject.hectares_of(outline)))
+def _describe(context: ReportContext, patches: Patches, row: int, rank: int) -> Iterator[str]:
+    """The sentences of a patch's caption: its area, its place and its verdict."""
+    grid, outline = context.result.grid, patches.outlines[row]
+    area = context.format_area(context.hectares_of(outline))
+    yield say("report_patch", rank=rank, hectares=area)
     if grid.crs:
         inside = grid.transform @ outline.point_on_surface().coords[0]
         longitude, latitude = reproject(np.array([inside]), grid.crs, WGS84)[0]
         yield say("report_patch_place", latitude=latitude, longitude=longitude)
-    reviewer = said["reviewer"] or say("report_unnamed")
-    yield say(f"report_patch_{said['verdict']}", reviewer=reviewer, time=when(said["time"]))
+    columns = patches.columns
+    reviewer = columns["reviewer"][row] or say("report_unnamed")
+    day = day_of_verdict(columns["time"][row])
+    yield say(f"report_patch_{columns['verdict'][row]}", reviewer=reviewer, time=day)
     for name in ("cause", "note"):
-        if said[name]:
-            yield say(f"report_patch_{name}", text=said[name])
+        if text := columns[name][row]:
+            yield say(f"report_patch_{name}", text=text)

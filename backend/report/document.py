@@ -1,99 +1,71 @@
-"""The parts of the document that ReportJob describes."""
+"""Builds a document's blocks, keeps its pictures, and writes it as one HTML page."""
 
 from __future__ import annotations
 
 import base64
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import cv2
 import jinja2
 
 from ..arrays import Array
 from ..contract.messages.language import numeral, say, spoken
+from ..contract.results.report import (
+    Block,
+    ChartBlock,
+    Document,
+    ParagraphBlock,
+    Section,
+    SignatureBlock,
+    TableBlock,
+)
 from ..io.staging import staged_file
 
-# MERGED The report's pictures, kept compressed until the page is written.
-
-_TYPES = {".jpg": "image/jpeg", ".svg": "image/svg+xml"}
+_MEDIA_TYPES = {".jpg": "image/jpeg", ".svg": "image/svg+xml"}
 # Colour at full resolution, or thin outlines would bleed.
-_JPEG = (
+_JPEG_SETTINGS = (
     *(cv2.IMWRITE_JPEG_QUALITY, 85),
     *(cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444),
 )
 
 
-class PictureStore:
-    def __init__(self, folder: str | None) -> None:
-        self._folder = Path(folder).absolute() if folder else None
-        self._files: dict[str, bytes] = {}
-
-    def add(self, picture: Array) -> dict[str, Any]:
-        """`picture` is RGB. Returns what a block says of it."""
-        encoded = cv2.imencode(".jpg", picture[..., ::-1], _JPEG)[1].tobytes()
-        return self.add_file(encoded, ".jpg", picture.shape[1], picture.shape[0])
-
-    def add_file(self, content: bytes, suffix: str, width: int, height: int) -> dict[str, Any]:
-        file = str(Path(self._folder or "", f"picture-{len(self._files) + 1}{suffix}"))
-        self._files[file] = content
-        return {"file": file, "width": width, "height": height}
-
-    def embedded(self, file: str) -> str:
-        content = base64.b64encode(self._files[file]).decode()
-        return f"data:{_TYPES[Path(file).suffix]};base64,{content}"
-
-    def save(self, overwrite: bool, on_progress: Callable[[], None]) -> None:
-        for file, content in self._files.items() if self._folder else ():
-            on_progress()
-            with staged_file(Path(file), overwrite) as draft:
-                draft.write_bytes(content)
-
-
-# MERGED The parts of the document that ReportJob describes.
-
-Block = dict[str, Any]
-Section = dict[str, Any]
-
-
 def section(heading: str, blocks: Iterable[Block], new_page: bool = False) -> Section:
-    return {"heading": heading, "new_page": new_page, "blocks": list(blocks)}
+    return Section(heading, new_page, tuple(blocks))
 
 
 def paragraph(text: str, style: str = "plain") -> Block:
-    return {"type": "paragraph", "text": text, "style": style}
+    return ParagraphBlock(text, style)
 
 
 def table(
     header: Sequence[str], rows: Iterable[Sequence[str]], numeric: range, total: bool = False
 ) -> Block:
-    return {
-        "type": "table",
-        "header": list(header),
-        "rows": [list(row) for row in rows],
-        "numeric": [column in numeric for column in range(len(header))],
-        "total": total,
-    }
+    """`numeric` are the columns to align right, and `total` marks the last row as one."""
+    is_numeric = tuple(column in numeric for column in range(len(header)))
+    return TableBlock(tuple(header), tuple(map(tuple, rows)), is_numeric, total)
 
 
-def facts(values: dict[str, str]) -> Block:
-    """By the id of each one's label. Those that are empty are left out."""
-    rows = [[say(label), value] for label, value in values.items() if value]
-    return {**table([], rows, range(0)), "numeric": [False, False]}
+def labelled_values(pairs: Iterable[tuple[str, str]]) -> Block:
+    """A table of labels and their values, without those that are empty."""
+    rows = tuple((label, value) for label, value in pairs if value)
+    return TableBlock(header=(), rows=rows, numeric=(False, False))
+
+
+def signature(*names: str) -> Block:
+    """Lines to write on, each under the heading of that name."""
+    return SignatureBlock(tuple(headings(*names)))
 
 
 def headings(*names: str) -> list[str]:
+    """The words for each `column_` message."""
     return [say(f"column_{name}") for name in names]
 
 
 def period(dates: Sequence[str]) -> str:
+    """From the first date to the last, in words."""
     first, last = dates[0], dates[-1]
     return first if first == last else say("report_period", first=first, last=last)
-
-
-def length_and_unit(metres: float) -> tuple[float, str]:
-    unit, length = ("report_km", metres / 1000) if metres >= 1000 else ("report_metres", metres)
-    return float(f"{length:.3g}"), say(unit)
 
 
 def distance(metres: float) -> str:
@@ -101,19 +73,64 @@ def distance(metres: float) -> str:
     return f"{numeral(length, ',g')} {unit}"
 
 
-# MERGED The document as one HTML file.
+def length_and_unit(metres: float) -> tuple[float, str]:
+    """In metres or kilometres, to three significant digits."""
+    if metres >= 1000:
+        return float(f"{metres / 1000:.3g}"), say("report_km")
+    return float(f"{metres:.3g}"), say("report_metres")
 
 
-def write_page(path: Path, content: dict[str, Any], album: PictureStore) -> None:
-    pages = jinja2.Environment(
+class PictureStore:
+    """A document's pictures, kept compressed until its page is written."""
+
+    def __init__(self, folder: str | None) -> None:
+        """`folder` is where `save` puts them. Without one, they are only embedded."""
+        self._folder = Path(folder).absolute() if folder else None
+        self._files: dict[str, bytes] = {}
+
+    def add(self, picture: Array) -> str:
+        """Keeps an RGB picture as a JPEG, and returns the file by which a block names it."""
+        _, encoded = cv2.imencode(".jpg", picture[..., ::-1], _JPEG_SETTINGS)
+        return self._keep(encoded.tobytes(), ".jpg")
+
+    def add_chart(self, svg: str, width: int, height: int, caption: str) -> ChartBlock:
+        return ChartBlock(self._keep(svg.encode(), ".svg"), width, height, caption)
+
+    def embedded(self, file: str) -> str:
+        """The file as a data URL."""
+        content = base64.b64encode(self._files[file]).decode()
+        return f"data:{_MEDIA_TYPES[Path(file).suffix]};base64,{content}"
+
+    def save(self, overwrite: bool, on_progress: Callable[[], None]) -> None:
+        if self._folder is None:
+            return
+        for file, content in self._files.items():
+            on_progress()
+            with staged_file(Path(file), overwrite) as draft:
+                draft.write_bytes(content)
+
+    def _keep(self, content: bytes, suffix: str) -> str:
+        name = f"picture-{len(self._files) + 1}{suffix}"
+        file = str(self._folder / name) if self._folder else name
+        self._files[file] = content
+        return file
+
+
+def write_page(path: Path, document: Document, pictures: PictureStore) -> None:
+    """Writes the document as an HTML file that holds its own pictures and styles."""
+    environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    parts = pages.get_template("page.html").generate(
-        content, embedded=album.embedded, lang=spoken().tag
+    parts = environment.get_template("page.html").generate(
+        title=document.title,
+        byline=document.byline,
+        sections=document.sections,
+        embedded=pictures.embedded,
+        lang=spoken().tag,
     )
     # A file's name may hold bytes that are no text.
     with path.open("w", encoding="utf-8", errors="replace") as file:

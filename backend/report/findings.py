@@ -1,139 +1,240 @@
-"""The hectares as they stand, and how the review and the forest's definition led to them."""
+"""The sections that give hectares: the findings, the way to them, the years and the permits."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from ..analysis.result import Entry
-from ..change.periods import CHANGES, CLEARING, GREEN_UP, VEGETATION
+from ..analysis.patch_table import Patches
+from ..analysis.permits import (
+    AFTER,
+    BEFORE,
+    OUTSIDE_BOUNDARY,
+    OUTSIDE_DATES,
+    PERMITTED,
+    STRADDLES,
+    hectares_where,
+    permit_table,
+)
+from ..analysis.totals import Account
+from ..contract.codec import encode
+from ..contract.jobs import Permits
+from ..contract.kinds import CHANGES, CLEARING, KINDS, VEGETATION
 from ..contract.messages.language import say
+from ..contract.results.analysis import LayerTotals
+from ..contract.results.report import Block, Section
+from ..contract.results.summary import Layer
 from ..io.datasets import file_name
 from ..outputs.charts import HEIGHT, WIDTH, bar_chart
 from ..outputs.timeline import by_year
-from .document import Block, Section, headings, paragraph, period, section, table
-from .subject import Subject
+from .context import ReportContext
+from .document import distance, headings, paragraph, period, section, table
 
-_STEPS = "mapped", "accepted", "rejected", "unchecked", "added"
+_STATUS_LABELS = {
+    PERMITTED: "report_permitted",
+    OUTSIDE_DATES: "report_outside_dates",
+    OUTSIDE_BOUNDARY: "report_outside_boundary",
+}
+_CUT_OFF_LABELS = {
+    BEFORE: "report_before_cut_off",
+    STRADDLES: "report_straddles_cut_off",
+    AFTER: "report_after_cut_off",
+}
 
 
-def findings(subject: Subject) -> Iterator[Section]:
-    yield section(say("report_findings"), _headlines(subject))
+def findings(context: ReportContext) -> Section:
+    """The headline hectares, with all that a reader of the first page alone must know."""
+    area = context.format_area(context.result.summary.area_hectares)
+    blocks = [paragraph(say("report_scope", area=area, period=period(context.dates)))]
+    by_kind = _accounts_by_kind(context)
+    if not by_kind:
+        only_date = context.periods[0]
+        if only_date.assessed_hectares:
+            blocks.append(_headline(context, VEGETATION, only_date.hectares))
+        blocks.append(paragraph(say("report_one_date")))
+    for kind, accounts in by_kind.items():
+        counted = _summed(accounts).hectares
+        if counted or context.is_assessed:
+            blocks.append(_headline(context, kind, counted))
+    if context.is_series:
+        blocks.append(paragraph(say("report_summed", count=len(context.periods))))
+    if by_kind:
+        every_account = [account for accounts in by_kind.values() for account in accounts]
+        blocks += _review_caveats(context, _summed(every_account))
+    blocks += _imagery_caveats(context)
+    return section(say("report_findings"), blocks)
 
 
-def hectares(subject: Subject) -> Iterator[Section]:
+def hectares(context: ReportContext) -> Section:
+    """How the review and the definition of forest lead from what was mapped to what counts."""
     blocks = []
-    for kind, layers in _by_kind(subject).items():
-        blocks += [paragraph(say(kind), "strong"), _account(subject, layers)]
+    for kind, accounts in _accounts_by_kind(context).items():
+        blocks.append(paragraph(say(kind), "strong"))
+        blocks.append(_account_table(context, accounts))
         if kind == CLEARING:
-            blocks += [paragraph(say("report_account_key"), "small"), *_forest(subject, layers)]
-    rows = [
-        [subject.date_shown(date), *subject.figures([_found(e), e["not_assessed_hectares"]])]
-        for date, e in enumerate(subject.result.entries(VEGETATION))
-    ]
-    blocks += [
-        paragraph(say(VEGETATION), "strong"),
-        table(headings("date", "vegetation", "not_assessed"), rows, range(1, 3)),
-        paragraph(say("report_vegetation_key"), "small"),
-    ]
-    yield section(say("report_hectares"), blocks)
+            blocks.append(paragraph(say("report_account_key"), "small"))
+            blocks.append(_forest_rules(context, _summed(accounts)))
+    blocks.append(paragraph(say(VEGETATION), "strong"))
+    blocks.append(_vegetation_table(context, context.result.summary.of_kind(VEGETATION)))
+    blocks.append(paragraph(say("report_vegetation_key"), "small"))
+    return section(say("report_hectares"), blocks)
 
 
-def over_time(subject: Subject) -> Iterator[Section]:
-    """One period would make one bar, which says no more than its figure."""
-    if len(subject.periods) < 2 or not subject.is_assessed:
+def over_time(context: ReportContext) -> Iterator[Section]:
+    """The result's own chart of hectares by year, but of those that count. A series only."""
+    if not context.is_series or not context.is_assessed:
         return
-    dates = [image["date"] for image in subject.result.summary["images"]]
-    years = by_year(subject.ledger.totals(), subject.dates, dates)
-    picture = subject.album.add_file(bar_chart(years).encode(), ".svg", WIDTH, HEIGHT)
-    chart = {"type": "chart", **picture, "caption": say("report_chart_caption")}
+    counted = [
+        replace(account.layer, hectares=account.totals.hectares)
+        for account in context.totals.accounts
+    ]
+    dates = [image.date for image in context.result.summary.images]
+    svg = bar_chart(by_year(encode(counted), context.dates, dates))
+    chart = context.pictures.add_chart(svg, WIDTH, HEIGHT, say("report_chart_caption"))
     yield section(say("report_over_time"), [chart])
 
 
-def _headlines(subject: Subject) -> Iterator[Block]:
-    summary, span = subject.result.summary, period(subject.dates)
-    area, kinds = subject.figure(summary["area_hectares"]), _by_kind(subject)
-    yield paragraph(say("report_scope", area=area, period=span))
-    if not kinds:
-        cover = _found(subject.periods[0])
-        if not math.isnan(cover):
-            name, figure = say(VEGETATION), subject.figure(cover)
-            yield paragraph(say("report_headline", kind=name, hectares=figure), "strong")
-        yield paragraph(say("report_one_date"))
-    for kind, layers in kinds.items():
-        if (total := _sum(layers, "hectares")) or subject.is_assessed:
-            figure = subject.figure(total)
-            yield paragraph(say("report_headline", kind=say(kind), hectares=figure), "strong")
-    if len(subject.periods) > 1:
-        yield paragraph(say("report_summed", count=len(subject.periods)))
-    yield from _caveats(subject, [layer for layers in kinds.values() for layer in layers])
+def permits(context: ReportContext) -> Iterator[Section]:
+    """Clearing set against the permits and against the cut-off date, if the job has them."""
+    job = context.job
+    if not (job.permits or job.cut_off):
+        return
+    cleared = permit_table(context.totals, job.permits, job.cut_off)
+    if job.permits:
+        yield section(say("report_permits"), _by_permit(context, job.permits, cleared))
+    if job.cut_off:
+        scope = paragraph(say("report_cut_off_key", period=period(context.dates)), "small")
+        sides = _breakdown(context, cleared, "cut_off", _CUT_OFF_LABELS)
+        yield section(say("report_cut_off", date=job.cut_off), [scope, sides])
 
 
-def _caveats(subject: Subject, layers: list[dict[str, Any]]) -> Iterator[Block]:
-    """What a reader of the first page alone must know."""
-    mapped, unchecked = _sum(layers, "mapped"), _sum(layers, "unchecked")
-    if mapped:
-        state = "all" if not unchecked else "none" if unchecked == mapped else "part"
-        sizes = {"mapped": subject.figure(mapped), "unchecked": subject.figure(unchecked)}
-        yield paragraph(say(f"report_reviewed_{state}", **sizes))
-    rejected, added = _sum(layers, "rejected"), _sum(layers, "added")
-    if rejected or added:
-        sizes = {"rejected": subject.figure(rejected), "added": subject.figure(added)}
-        yield paragraph(say("report_corrected", **sizes))
-    if dropped := sum(sum(layer["dropped"].values()) for layer in layers):
-        yield paragraph(say("report_dropped", hectares=subject.figure(dropped)))
-    if not subject.is_assessed:
+def _accounts_by_kind(context: ReportContext) -> dict[str, list[Account]]:
+    """The periods of each kind of change that is to be reported."""
+    by_kind = {}
+    for kind in CHANGES:
+        accounts = [account for account in context.totals.accounts if account.layer.kind == kind]
+        has_any = any(account.totals.mapped or account.totals.added for account in accounts)
+        if accounts and (has_any or not KINDS[kind].is_minor):
+            by_kind[kind] = accounts
+    return by_kind
+
+
+def _summed(accounts: Sequence[Account]) -> LayerTotals:
+    """Their hectares added up, under the first one's name."""
+    layers = [account.totals for account in accounts]
+    rules = dict.fromkeys(rule for layer in layers for rule in layer.dropped)
+    return replace(
+        layers[0],
+        hectares=sum(layer.hectares for layer in layers),
+        mapped=sum(layer.mapped for layer in layers),
+        accepted=sum(layer.accepted for layer in layers),
+        rejected=sum(layer.rejected for layer in layers),
+        added=sum(layer.added for layer in layers),
+        unchecked=sum(layer.unchecked for layer in layers),
+        dropped={rule: sum(layer.dropped.get(rule, 0) for layer in layers) for rule in rules},
+    )
+
+
+def _headline(context: ReportContext, kind: str, area: float) -> Block:
+    text = say("report_headline", kind=say(kind), hectares=context.format_area(area))
+    return paragraph(text, "strong")
+
+
+def _review_caveats(context: ReportContext, totals: LayerTotals) -> Iterator[Block]:
+    if totals.mapped:
+        if not totals.unchecked:
+            yield paragraph(say("report_reviewed_all"))
+        elif totals.unchecked == totals.mapped:
+            yield paragraph(say("report_reviewed_none"))
+        else:
+            mapped, unchecked = context.format_areas([totals.mapped, totals.unchecked])
+            yield paragraph(say("report_reviewed_part", mapped=mapped, unchecked=unchecked))
+    if totals.rejected or totals.added:
+        rejected, added = context.format_areas([totals.rejected, totals.added])
+        yield paragraph(say("report_corrected", rejected=rejected, added=added))
+    if totals.total_dropped:
+        yield paragraph(say("report_dropped", hectares=context.format_area(totals.total_dropped)))
+
+
+def _imagery_caveats(context: ReportContext) -> Iterator[Block]:
+    not_assessed = max(layer.not_assessed_hectares for layer in context.periods)
+    if not context.is_assessed:
         yield paragraph(say("report_nothing_assessed"), "strong")
-    elif missed := max(entry["not_assessed_hectares"] for entry in subject.periods):
-        words = "report_partly_assessed" + ("_series" if len(subject.periods) > 1 else "")
-        yield paragraph(say(words, hectares=subject.figure(missed)))
-    if subject.camera is None:
+    elif not_assessed:
+        message = "report_partly_assessed_series" if context.is_series else "report_partly_assessed"
+        yield paragraph(say(message, hectares=context.format_area(not_assessed)))
+    if context.renderer is None:
         yield paragraph(say("report_no_pictures"))
 
 
-def _account(subject: Subject, layers: list[dict[str, Any]]) -> Block:
-    has_rules = bool(layers[0]["dropped"])
-
-    def row(name: str, layers: list[dict[str, Any]]) -> list[str]:
-        dropped = [sum(sum(layer["dropped"].values()) for layer in layers)] if has_rules else []
-        counted = _sum(layers, "hectares")
-        if not counted and not _sum(layers, "assessed_hectares"):
-            counted = math.nan
-        return [name, *subject.figures([*(_sum(layers, s) for s in _STEPS), *dropped, counted])]
-
-    rows = [row(period(layer["dates"]), [layer]) for layer in layers]
-    if has_total := len(layers) > 1:
-        rows.append(row(say("report_total"), layers))
-    header = headings("period", *_STEPS, *["dropped"] * has_rules, "counted")
-    return table(header, rows, range(1, len(header)), has_total)
+def _account_table(context: ReportContext, accounts: Sequence[Account]) -> Block:
+    """A row for each period of one kind, and their total if there are several."""
+    rows = [(period(account.layer.dates), _account_areas([account])) for account in accounts]
+    has_total = len(accounts) > 1
+    if has_total:
+        rows.append((say("report_total"), _account_areas(accounts)))
+    header = headings("period", *rows[0][1])
+    cells = [[name, *context.format_areas(areas.values())] for name, areas in rows]
+    return table(header, cells, range(1, len(header)), has_total)
 
 
-def _forest(subject: Subject, layers: list[dict[str, Any]]) -> Iterator[Block]:
-    forest, rows = subject.job.forest, []
-    for rule in layers[0]["dropped"]:
-        value = getattr(forest, rule)
-        words = say(f"report_rule_{rule}", value=file_name(value) if rule == "layer" else value)
-        rows.append([words, subject.figure(sum(layer["dropped"][rule] for layer in layers))])
-    if rows:
-        yield table(headings("rule", "rule_dropped"), rows, range(1, 2))
-    else:
-        yield paragraph(say("report_no_forest_rules"), "small")
+def _account_areas(accounts: Sequence[Account]) -> dict[str, float]:
+    """One row's hectares, by the name of their column."""
+    totals = _summed(accounts)
+    areas = {
+        "mapped": totals.mapped,
+        "accepted": totals.accepted,
+        "rejected": totals.rejected,
+        "unchecked": totals.unchecked,
+        "added": totals.added,
+    }
+    if totals.dropped:
+        areas["dropped"] = totals.total_dropped
+    is_assessed = any(account.layer.assessed_hectares for account in accounts)
+    areas["counted"] = totals.hectares if totals.hectares or is_assessed else math.nan
+    return areas
 
 
-def _by_kind(subject: Subject) -> dict[str, list[dict[str, Any]]]:
-    """The totals of each period. Green-up is left out where there is none."""
-    kinds: dict[str, list[dict[str, Any]]] = {kind: [] for kind in CHANGES}
-    for account, totals in zip(subject.ledger.accounts, subject.ledger.totals(), strict=True):
-        kinds[totals["kind"]].append(account.entry | totals)
-    if not _sum(kinds[GREEN_UP], "mapped") + _sum(kinds[GREEN_UP], "added"):
-        del kinds[GREEN_UP]
-    return {kind: layers for kind, layers in kinds.items() if layers}
+def _forest_rules(context: ReportContext, totals: LayerTotals) -> Block:
+    if not totals.dropped:
+        return paragraph(say("report_no_forest_rules"), "small")
+    rows = []
+    for rule, dropped in totals.dropped.items():
+        value = getattr(context.job.forest, rule)
+        if rule == "layer":
+            value = file_name(value)
+        rows.append([say(f"report_rule_{rule}", value=value), context.format_area(dropped)])
+    return table(headings("rule", "rule_dropped"), rows, range(1, 2))
 
 
-def _found(entry: Entry) -> float:
-    return float(entry["hectares"]) if entry["assessed_hectares"] else math.nan
+def _vegetation_table(context: ReportContext, layers: Sequence[Layer]) -> Block:
+    rows = []
+    for date, layer in enumerate(layers):
+        found = layer.hectares if layer.assessed_hectares else math.nan
+        areas = context.format_areas([found, layer.not_assessed_hectares])
+        rows.append([context.date_caption(date), *areas])
+    return table(headings("date", "vegetation", "not_assessed"), rows, range(1, 3))
 
 
-def _sum(layers: list[dict[str, Any]], name: str) -> float:
-    return float(sum(layer[name] for layer in layers))
+def _by_permit(context: ReportContext, source: Permits, cleared: Patches) -> Iterator[Block]:
+    metres = context.result.grid.resolution if source.tolerance is None else source.tolerance
+    scope = say("report_permits_key", name=file_name(source.source), tolerance=distance(metres))
+    yield paragraph(scope, "small")
+    yield _breakdown(context, cleared, "status", _STATUS_LABELS)
+    if straddling := hectares_where(cleared, "straddles_permit", "yes"):
+        yield paragraph(say("report_straddles", hectares=context.format_area(straddling)))
+
+
+def _breakdown(
+    context: ReportContext, cleared: Patches, column: str, labels: dict[str, str]
+) -> Block:
+    """The hectares of clearing that have each value in a column. `labels` are message ids."""
+    if not cleared and not context.is_assessed:
+        return paragraph(say("report_nothing_assessed"))
+    rows = [
+        [say(label), context.format_area(hectares_where(cleared, column, value))]
+        for value, label in labels.items()
+    ]
+    rows.append([say("report_total"), context.format_area(context.hectares_of(cleared.outlines))])
+    return table([say(CLEARING), *headings("hectares")], rows, range(1, 2), total=True)

@@ -1,4 +1,4 @@
-"""From a result as it now stands to its report."""
+"""The report job: from a result as it now stands to its sections, in order, and their page."""
 
 from __future__ import annotations
 
@@ -6,40 +6,35 @@ import datetime
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
-from ..analysis.patch_table import Patches
-from ..analysis.result import Result
-from ..analysis.stands import read_stands
+from ..analysis.result import GriddedResult
 from ..analysis.totals import Totals
 from ..contract.errors import CoppiceError
 from ..contract.events import Emit, Event, Notice, Progress
 from ..contract.jobs import ReportJob
 from ..contract.messages import Message
 from ..contract.messages.language import say
-from ..io.datasets import file_name
+from ..contract.results.report import Document, ReportResult, Section
 from ..io.staging import staged_file
-from .camera import Camera
 from .close_ups import largest_patches
-from .document import PictureStore, Section, headings, paragraph, section, write_page
-from .findings import findings, hectares, over_time
+from .context import ReportContext
+from .document import PictureStore, paragraph, section, signature, write_page
+from .findings import findings, hectares, over_time, permits
 from .overview import overview
-from .permits import permits
+from .pictures import ImageryRenderer
 from .provenance import provenance
-from .sheets import MOST_SHEETS, sheets
-from .stands import measure, named, stand_list
-from .subject import Subject
+from .stands import measure_stands, named_stands, stand_list, stand_sheets
 from .uncertainty import accuracy, not_assessed
 
 _USUAL_SECTIONS = 14  # for the progress bar
 
 
-def run_report(job: ReportJob, emit: Emit) -> dict[str, Any]:
+def run_report(job: ReportJob, emit: Emit) -> ReportResult:
     out = Path(job.out)
     if out.suffix.lower() not in (".html", ".htm"):
         raise CoppiceError("report_not_html", name=out.name)
-    result = Result.open(job.result)
-    stands = _stands(job, result)
+    result = GriddedResult.open(job.result)
+    stands = named_stands(job, result)
     sections: list[Section] = []
     expected = _USUAL_SECTIONS + (len(stands) if stands and job.sheets else 0)
 
@@ -47,58 +42,61 @@ def run_report(job: ReportJob, emit: Emit) -> dict[str, Any]:
         emit(Progress(min(len(sections) / expected, 0.99), Message("writing_report")))
 
     def relay(event: Event) -> None:
-        """Another job's progress is of its own whole."""
-        on_progress() if isinstance(event, Progress) else emit(event)
+        """Passes on another job's events, with the report's progress in place of its own."""
+        if isinstance(event, Progress):
+            on_progress()
+        else:
+            emit(event)
 
     with staged_file(out, job.overwrite) as draft:
-        ledger, album = Totals.of(job.result, job.forest, relay), PictureStore(job.pictures)
-        camera = _camera(result, on_progress, emit)
-        for part in _sections(Subject(job, ledger, stands, camera, album, on_progress), relay):
-            sections.append(part)
+        totals = Totals.of(job.result, job.forest, relay)
+        renderer = _open_imagery(result, on_progress, emit)
+        pictures = PictureStore(job.pictures)
+        context = ReportContext(job, totals, stands, renderer, pictures, on_progress)
+        for finished in _sections(context, relay):
+            sections.append(finished)
             on_progress()
-        byline = "report_byline_author" if job.author else "report_byline"
-        content = {
-            "title": job.title or say("report_title"),
-            "byline": say(byline, author=job.author, date=datetime.date.today().isoformat()),
-            "sections": sections,
-        }
-        write_page(draft, content, album)
+        document = Document(job.title or say("report_title"), _byline(job), tuple(sections))
+        write_page(draft, document, pictures)
         on_progress()
-        album.save(job.overwrite, on_progress)
-    return {"path": str(out), "content": content}
+        pictures.save(job.overwrite, on_progress)
+    return ReportResult(str(out), document)
 
 
-def _sections(subject: Subject, emit: Emit) -> Iterator[Section]:
+def _sections(context: ReportContext, emit: Emit) -> Iterator[Section]:
     # These read the user's own files, so they go first: a refusal then comes before the pictures.
-    checks, measured = list(permits(subject)), list(accuracy(subject, emit))
-    figures = measure(subject)
-    for write in (findings, overview, hectares, over_time):
-        yield from write(subject)
-    yield from checks
-    yield from largest_patches(subject)
-    yield from stand_list(subject, figures)
-    yield from not_assessed(subject)
-    yield from measured
-    lines = {"type": "signature", "labels": headings("name", "date", "signature")}
+    permit_sections = list(permits(context))
+    accuracy_section = accuracy(context, emit)
+    stand_areas = measure_stands(context)
+
+    yield findings(context)
+    yield overview(context)
+    yield hectares(context)
+    yield from over_time(context)
+    yield from permit_sections
+    yield from largest_patches(context)
+    yield from stand_list(context, stand_areas)
+    yield not_assessed(context)
+    yield accuracy_section
+    lines = signature("name", "date", "signature")
     yield section(say("report_sign"), [paragraph(say("report_sign_key")), lines])
-    yield from provenance(subject)
-    yield from sheets(subject, figures)
+    yield from provenance(context)
+    yield from stand_sheets(context, stand_areas)
 
 
-def _stands(job: ReportJob, result: Result) -> Patches | None:
-    if job.stands is None:
-        if job.sheets:
-            raise CoppiceError("sheets_need_stands")
-        return None
-    stands = read_stands(job.stands, result)
-    if job.sheets and len(stands) > MOST_SHEETS:
-        raise CoppiceError("too_many_sheets", count=len(stands), limit=MOST_SHEETS)
-    return named(stands, job.name_field, file_name(job.stands.source))
+def _byline(job: ReportJob) -> str:
+    today = datetime.date.today().isoformat()
+    if job.author:
+        return say("report_byline_author", author=job.author, date=today)
+    return say("report_byline", date=today)
 
 
-def _camera(result: Result, on_progress: Callable[[], None], emit: Emit) -> Camera | None:
+def _open_imagery(
+    result: GriddedResult, on_progress: Callable[[], None], emit: Emit
+) -> ImageryRenderer | None:
+    """Imagery that has moved costs the report only its pictures."""
     try:
-        return Camera(result, on_progress)
+        return ImageryRenderer(result, on_progress)
     except CoppiceError as error:
         emit(Notice(Message("report_without_pictures", {"detail": asdict(error.message)})))
         return None

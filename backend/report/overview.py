@@ -1,121 +1,157 @@
-"""The map of the whole result."""
+"""The map of the whole result, with its legend, scale bar and north arrow."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from rasterio.crs import CRS
 
+from ..analysis.patch_table import Patches
 from ..arrays import Array
-from ..change.periods import CHANGES, VEGETATION
+from ..contract.kinds import CHANGES, KINDS, VEGETATION
 from ..contract.messages.language import say
-from ..imagery.frames import reproject
+from ..contract.results.report import LegendItem, MapBlock, NorthArrow, ScaleBar, Section
+from ..imagery.frames import WGS84, reproject
 from ..imagery.grid import Grid
 from ..imagery.windows import box
-from ..outputs.charts import COLOURS
-from .camera import blank
-from .document import Section, distance, length_and_unit, section
-from .subject import Subject
-from .view import BORDER, View, tint
+from .context import ReportContext
+from .document import distance, length_and_unit, section
+from .pictures import BORDER_COLOUR, Viewport, tint
 
 _WIDTH, _LEAST_HEIGHT, _MOST_HEIGHT = 1400, 500, 1100  # the most leaves room for the findings
-_VEGETATION, _UNSEEN = "#009e73", "#999999"
-_MOST_NUMBERS = 60
+_NOT_ASSESSED_COLOUR = "#999999"
+_MOST_NUMBERED_STANDS = 60
+_CLEAR_ENOUGH = 0.7  # of the area that was assessed on the clearest date
 
 
-def overview(subject: Subject) -> Iterator[Section]:
-    grid, date = subject.result.grid, _last_clear_date(subject)
-    shape = grid.height / grid.width
-    height = round(min(max(_WIDTH * shape, _LEAST_HEIGHT), _MOST_HEIGHT))
-    width = max(min(round(height / shape), _WIDTH), _MOST_HEIGHT)
+def overview(context: ReportContext) -> Section:
+    grid = context.result.grid
+    viewport = _whole_area(grid)
+    date = _last_clear_date(context)
+    picture = context.renderer.render(date, viewport) if context.renderer else viewport.blank()
+
+    # Stands go under the patches, which a fine mesh of them would hide.
+    drawn = _draw_mask(context, viewport, picture)
+    if context.stands:
+        drawn.append(_draw_stands(context.stands, viewport, picture))
+    drawn += _draw_changes(context, viewport, picture)
+    if context.stands and _are_numbered(context.stands):
+        for number, outline in enumerate(context.stands.outlines, 1):
+            viewport.label(picture, outline, number)
+
+    block = MapBlock(
+        file=context.pictures.add(picture),
+        width=viewport.grid.width,
+        height=viewport.grid.height,
+        caption=_caption(context, viewport, date),
+        extent=_extent(viewport.grid),
+        crs=grid.crs.to_wkt() if grid.crs else None,
+        scale_bar=_scale_bar(viewport),
+        north=_north_arrow(grid),
+        legend=tuple(reversed(drawn)),  # what lies on top comes first
+    )
+    return section(say("report_map"), [block])
+
+
+def _whole_area(grid: Grid) -> Viewport:
+    """As near to the grid's own shape as the page allows."""
+    aspect = grid.height / grid.width
+    height = round(min(max(_WIDTH * aspect, _LEAST_HEIGHT), _MOST_HEIGHT))
+    width = max(min(round(height / aspect), _WIDTH), _MOST_HEIGHT)
     span = max(grid.width, grid.height * width / height)
-    view = View.around(box(grid.window).bounds, span, (width, height), grid)
-    picture = subject.camera.picture(date, view) if subject.camera else blank(view)
-    legend = list(_draw(subject, view, picture))[::-1]  # what lies on top comes first
-    (west, north), (east, south) = (view.grid.transform @ xy for xy in ((0, 0), (width, height)))
-    words = "report_map_caption" if subject.camera else "report_bare_map_caption"
-    caption = say(words, date=subject.date_shown(date))
-    if subject.stands and len(subject.stands) <= _MOST_NUMBERS:
-        caption += " " + say("report_map_numbers")
-    if subject.changes and view.step > 1:
-        caption += " " + say("report_map_enlarges")
-    block = {
-        "type": "map",
-        **subject.album.add(picture),
-        "caption": caption,
-        "extent": [west, min(south, north), east, max(south, north)],
-        "crs": grid.crs.to_wkt() if grid.crs else None,
-        "scale_bar": _scale_bar(view),
-        "north": _north(grid),
-        "legend": legend,
-    }
-    yield section(say("report_map"), [block])
+    return Viewport.around(box(grid.window).bounds, span, (width, height), grid)
 
 
-def _last_clear_date(subject: Subject) -> int:
-    clear = np.array([entry["assessed_hectares"] for entry in subject.result.entries(VEGETATION)])
-    return int(np.flatnonzero(clear >= 0.7 * clear.max())[-1])
+def _last_clear_date(context: ReportContext) -> int:
+    assessed = [layer.assessed_hectares for layer in context.result.summary.of_kind(VEGETATION)]
+    enough = _CLEAR_ENOUGH * max(assessed)
+    return max(date for date, hectares in enumerate(assessed) if hectares >= enough)
 
 
-def _draw(subject: Subject, view: View, picture: Array) -> Iterator[dict[str, Any]]:
-    """Yields the legend's line for each thing that it draws."""
-    subject.on_progress()
-    mask = replace(subject.result.mask(subject.periods[-1]), grid=view.grid)
-    values, inside = mask.values(view.grid.window), view.covered_by(box(subject.result.grid.window))
-    picture[~inside] = 255  # the imagery may go on, but the survey does not
-    if subject.changes is None:
-        tint(picture, values == 1, _VEGETATION, 0.5)
-        yield _key(VEGETATION, _VEGETATION)
-    if (unseen := inside & (values != 0) & (values != 1)).any():
-        tint(picture, unseen, _UNSEEN, 0.85)
-        words = "report_unseen_last" if len(subject.periods) > 1 else "report_unseen"
-        yield _key("report_unseen_or_outside" if subject.result.job.area else words, _UNSEEN)
-    # Under the patches, which a fine mesh of stands would hide.
-    if stands := subject.stands:
-        if len(stands) <= _MOST_NUMBERS:
-            view.border(picture, stands.outlines)
+def _draw_mask(context: ReportContext, viewport: Viewport, picture: Array) -> list[LegendItem]:
+    """What was not assessed in the last period, and the vegetation if there is only one date."""
+    context.on_progress()
+    result = context.result
+    mask = replace(result.mask(context.periods[-1]), grid=viewport.grid)
+    values = mask.values(viewport.grid.window)
+    on_grid = viewport.mask_of(np.array([box(result.grid.window)]))
+    picture[~on_grid] = 255  # the imagery may reach beyond what was mapped
+
+    legend = []
+    if context.changes is None:
+        colour = KINDS[VEGETATION].colour
+        tint(picture, values == 1, colour, 0.5)
+        legend.append(LegendItem(say(VEGETATION), colour))
+    not_assessed = on_grid & (values != 0) & (values != 1)
+    if not_assessed.any():
+        tint(picture, not_assessed, _NOT_ASSESSED_COLOUR, 0.85)
+        if result.summary.job.area:
+            label = say("report_unseen_or_outside")
         else:
-            view.outline(picture, stands.outlines, BORDER)
-        yield _key("report_stand_boundary", BORDER, filled=False)
-    if changes := subject.changes:
-        for kind in reversed(CHANGES):
-            subject.on_progress()
-            if (rows := changes.columns["kind"] == kind).any():
-                view.fill(picture, changes.outlines[rows], COLOURS[kind])
-                yield _key(kind, COLOURS[kind])
-    if stands and len(stands) <= _MOST_NUMBERS:
-        for number, outline in enumerate(stands.outlines, 1):
-            view.label(picture, outline, number)
+            label = say("report_unseen_last" if context.is_series else "report_unseen")
+        legend.append(LegendItem(label, _NOT_ASSESSED_COLOUR))
+    return legend
 
 
-def _key(label: str, colour: str, filled: bool = True) -> dict[str, Any]:
-    return {"label": say(label), "colour": colour, "filled": filled}
+def _draw_stands(stands: Patches, viewport: Viewport, picture: Array) -> LegendItem:
+    if _are_numbered(stands):
+        viewport.border(picture, stands.outlines)
+    else:
+        viewport.outline(picture, stands.outlines, BORDER_COLOUR)
+    return LegendItem(say("report_stand_boundary"), BORDER_COLOUR, filled=False)
 
 
-def _scale_bar(view: View) -> dict[str, Any]:
-    """In metres of ground, whatever the CRS's unit."""
-    most = view.metres / 4
-    power = 10.0 ** math.floor(math.log10(most))
-    metres = max(power * times for times in (1, 2, 5) if power * times <= most)
+def _draw_changes(context: ReportContext, viewport: Viewport, picture: Array) -> list[LegendItem]:
+    if not context.changes:
+        return []
+    legend = []
+    for kind in reversed(CHANGES):
+        context.on_progress()
+        if patches := context.changes.where("kind", kind):
+            viewport.fill(picture, patches.outlines, KINDS[kind].colour)
+            legend.append(LegendItem(say(kind), KINDS[kind].colour))
+    return legend
+
+
+def _are_numbered(stands: Patches) -> bool:
+    return len(stands) <= _MOST_NUMBERED_STANDS
+
+
+def _caption(context: ReportContext, viewport: Viewport, date: int) -> str:
+    if context.renderer:
+        sentences = [say("report_map_caption", date=context.date_caption(date))]
+    else:
+        sentences = [say("report_bare_map_caption")]
+    if context.stands and _are_numbered(context.stands):
+        sentences.append(say("report_map_numbers"))
+    if context.changes and viewport.step > 1:
+        sentences.append(say("report_map_enlarges"))
+    return " ".join(sentences)
+
+
+def _extent(grid: Grid) -> tuple[float, ...]:
+    """West, south, east and north. With no georeference, y grows downwards."""
+    west, top = grid.transform @ (0, 0)
+    east, bottom = grid.transform @ (grid.width, grid.height)
+    return west, min(top, bottom), east, max(top, bottom)
+
+
+def _scale_bar(viewport: Viewport) -> ScaleBar:
+    """A round number of metres on the ground, whatever the CRS's unit."""
+    longest = viewport.metres / 4
+    power = 10.0 ** math.floor(math.log10(longest))
+    metres = max(power * times for times in (1, 2, 5) if power * times <= longest)
     length, unit = length_and_unit(metres)
-    return {
-        "label": distance(metres),
-        "length": length,
-        "unit": unit,
-        "share": metres / view.metres,
-    }
+    return ScaleBar(distance(metres), length, unit, share=metres / viewport.metres)
 
 
-def _north(grid: Grid) -> dict[str, Any] | None:
-    """True north, which a grid's own leans away from."""
+def _north_arrow(grid: Grid) -> NorthArrow | None:
+    """True north at the centre, which differs from grid north by the convergence."""
     if not grid.crs:
         return None
-    degrees, centre = CRS.from_epsg(4326), grid.transform @ (grid.width / 2, grid.height / 2)
-    place = reproject(np.array([centre]), grid.crs, degrees)
-    here, ahead = reproject(place + np.array([(0, 0), (0, 1e-4)]), degrees, grid.crs)
-    lean = math.degrees(math.atan2(*(ahead - here)))
-    return {"label": say("report_north"), "degrees": round(lean, 1)}
+    centre = grid.transform @ (grid.width / 2, grid.height / 2)
+    in_degrees = reproject(np.array([centre]), grid.crs, WGS84)
+    here, further_north = reproject(in_degrees + np.array([(0, 0), (0, 1e-4)]), WGS84, grid.crs)
+    east, north = further_north - here
+    return NorthArrow(say("report_north"), round(math.degrees(math.atan2(east, north)), 1))

@@ -1,43 +1,52 @@
-"""What was not assessed, and how accurate the rest is."""
+"""The sections on what was not assessed, and on how accurate the rest is."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from ..analysis.estimation.estimate import run_estimate
 from ..contract.events import Emit, Event, Notice
 from ..contract.jobs import EstimateJob
 from ..contract.messages.language import numeral, say
+from ..contract.results.estimation import ClassEstimate
+from ..contract.results.report import Block, Section
 from ..io.datasets import file_name
-from .document import Block, Section, headings, paragraph, period, section, table
-from .subject import Subject
+from .context import ReportContext
+from .document import headings, paragraph, period, section, table
 
 
-def not_assessed(subject: Subject) -> Iterator[Section]:
+def not_assessed(context: ReportContext) -> Section:
     rows = []
-    for entry in subject.periods:
-        missed, hidden = entry["not_assessed_hectares"], entry["obscured_hectares"]
-        sizes = [entry["assessed_hectares"], hidden, max(missed - hidden, 0), missed]
+    for layer in context.periods:
+        missed, obscured = layer.not_assessed_hectares, layer.obscured_hectares
         if missed:
-            rows.append([period(entry["dates"]), *subject.figures(sizes)])
-    header = headings("period", "assessed", "obscured", "no_imagery", "not_assessed")
-    blocks = [paragraph(say("report_unseen_key" if rows else "report_all_assessed"))]
-    blocks += [table(header, rows, range(1, 5))] if rows else []
-    least = subject.result.summary["min_area_hectares"]
-    blocks.append(paragraph(say("report_too_small", hectares=least)))
-    yield section(say("report_unseen"), blocks)
+            no_imagery = max(missed - obscured, 0)
+            areas = context.format_areas([layer.assessed_hectares, obscured, no_imagery, missed])
+            rows.append([period(layer.dates), *areas])
+    if rows:
+        header = headings("period", "assessed", "obscured", "no_imagery", "not_assessed")
+        blocks = [paragraph(say("report_unseen_key")), table(header, rows, range(1, 5))]
+    else:
+        blocks = [paragraph(say("report_all_assessed"))]
+    smallest = context.result.summary.min_area_hectares
+    blocks.append(paragraph(say("report_too_small", hectares=smallest)))
+    return section(say("report_unseen"), blocks)
 
 
-def accuracy(subject: Subject, emit: Emit) -> Iterator[Section]:
-    blocks = [block for job in subject.job.estimates for block in _estimate(subject, job, emit)]
-    words = paragraph(say("report_accuracy_key"), "small")
-    blocks.append(words if blocks else paragraph(say("report_accuracy_unmeasured")))
-    yield section(say("report_accuracy"), blocks)
+def accuracy(context: ReportContext, emit: Emit) -> Section:
+    """Runs each of the job's estimates. With none, it says that accuracy was not measured."""
+    blocks: list[Block] = []
+    for job in context.job.estimates:
+        blocks += _estimate(context, job, emit)
+    if blocks:
+        blocks.append(paragraph(say("report_accuracy_key"), "small"))
+    else:
+        blocks.append(paragraph(say("report_accuracy_unmeasured")))
+    return section(say("report_accuracy"), blocks)
 
 
-def _estimate(subject: Subject, job: EstimateJob, emit: Emit) -> Iterator[Block]:
+def _estimate(context: ReportContext, job: EstimateJob, emit: Emit) -> Iterator[Block]:
     warnings = []
 
     def keep_warnings(event: Event) -> None:
@@ -47,39 +56,45 @@ def _estimate(subject: Subject, job: EstimateJob, emit: Emit) -> Iterator[Block]
         emit(event)
 
     estimate = run_estimate(job, keep_warnings)
-    title, names = _names(subject, job)
-    rows = [
-        [
-            names.get(row["value"], str(row["value"])),
-            str(row["points"]),
-            *subject.figures([row["mapped_hectares"], row["hectares"]]),
-            f"± {subject.figure(row['ci95'])}",
-            *(_percent(row, name) for name in ("users", "producers")),
-        ]
-        for row in estimate["classes"]
-    ]
-    overall, name = _percent(estimate, "overall"), file_name(job.points)
+    title, class_names = _names(context, job)
     yield paragraph(title, "strong")
+
+    overall = _percent(estimate.overall_accuracy, estimate.overall_ci95)
+    name = file_name(job.points)
     yield paragraph(
-        say("report_accuracy_overall", count=estimate["points"], name=name, overall=overall)
+        say("report_accuracy_overall", count=estimate.points, name=name, overall=overall)
     )
+
     header = headings("class", "points", "mapped", "adjusted", "interval", "users", "producers")
+    rows = [_class_row(context, row, class_names) for row in estimate.classes]
     yield table(header, rows, range(1, 7))
     yield from warnings
 
 
-def _names(subject: Subject, job: EstimateJob) -> tuple[str, dict[Any, str]]:
-    """Of the map and of its classes, which are known where it is one of the result's own."""
-    for entry in subject.result.summary["layers"]:
-        if (subject.result.folder / entry["path"]).resolve() == Path(job.map).resolve():
-            kind = say(entry["kind"])
-            names = {1: f"{kind} (1)", 0: f"{say('report_other_ground')} (0)"}
-            return f"{kind}, {period(entry['dates'])}", names
+def _names(context: ReportContext, job: EstimateJob) -> tuple[str, dict[int, str]]:
+    """The map's title, and its classes' names, which are known if it is one of the result's."""
+    path = Path(job.map).resolve()
+    for layer in context.result.summary.layers:
+        if context.result.path_of(layer).resolve() == path:
+            kind = say(layer.kind)
+            class_names = {1: f"{kind} (1)", 0: f"{say('report_other_ground')} (0)"}
+            return f"{kind}, {period(layer.dates)}", class_names
     return file_name(job.map), {}
 
 
-def _percent(figures: dict[str, Any], whose: str) -> str:
-    share, interval = figures[f"{whose}_accuracy"], figures[f"{whose}_ci95"]
-    if share is None:
+def _class_row(context: ReportContext, row: ClassEstimate, names: dict[int, str]) -> list[str]:
+    return [
+        names.get(row.value, str(row.value)),
+        str(row.points),
+        context.format_area(row.mapped_hectares),
+        context.format_area(row.hectares),
+        f"± {context.format_area(row.ci95)}",
+        _percent(row.users_accuracy, row.users_ci95),
+        _percent(row.producers_accuracy, row.producers_ci95),
+    ]
+
+
+def _percent(share: float | None, half_width: float | None) -> str:
+    if share is None or half_width is None:
         return say("report_unknown")
-    return f"{numeral(share, '.1%')} ± {numeral(interval, '.1%')}"
+    return f"{numeral(share, '.1%')} ± {numeral(half_width, '.1%')}"

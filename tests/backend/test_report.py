@@ -4,10 +4,10 @@ import base64
 import json
 import shlex
 import shutil
-from argparse import ArgumentParser
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from html.parser import HTMLParser
 from pathlib import Path
+from typing import Annotated
 
 import cv2
 import numpy as np
@@ -17,13 +17,24 @@ from affine import Affine
 from figures_support import GRID, finish, redrawn, refused, save, save_review, squares
 from support import AFTER, BEFORE, SAMPLE, Raster, command, mapped
 
-from coppice.backend.cli import report as cli
-from coppice.backend.cli.map import declare as declare_map
+from coppice.backend.cli import build_parser, main
+from coppice.backend.contract.codec import encode
 from coppice.backend.contract.errors import CancelledError
 from coppice.backend.contract.events import Cancelled, Notice, Progress
-from coppice.backend.contract.jobs import EstimateJob, Forest, Image, Permits, ReportJob, Stands
+from coppice.backend.contract.jobs import (
+    EstimateJob,
+    Forest,
+    Image,
+    MapJob,
+    Permits,
+    ReportJob,
+    Stands,
+)
+from coppice.backend.contract.options import Option
+from coppice.backend.contract.results.report import ReportResult
 from coppice.backend.report import stands as stand_section
-from coppice.backend.report.provenance import report_command, windows_quoted
+from coppice.backend.report.commands import map_command, report_command, windows_quoted
+from coppice.backend.report.provenance import option_rows
 from coppice.backend.runner import run
 
 FIRST, SECOND, THIRD = (10, 10, 20, 20), (40, 10, 60, 20), (10, 50, 20, 55)
@@ -166,10 +177,6 @@ def test_the_page_stands_alone_and_keeps_text_as_text(three_gaps, tmp_path):
 
 
 def test_the_commands_repeat_the_map_and_the_report(tmp_path, monkeypatch):
-    def parsed(declare, line):
-        declare(parser := ArgumentParser())
-        return parser.parse_args(shlex.split(line)[2:])
-
     before = shutil.copy(BEFORE, tmp_path / "it's $old.tif")
     images = Image(str(before), date="2018-07-02"), Image(str(AFTER), date="2019")
     mapped(tmp_path / "my result", *images, alpha=2, min_area=0.1)
@@ -178,14 +185,35 @@ def test_the_commands_repeat_the_map_and_the_report(tmp_path, monkeypatch):
     found = report(tmp_path / "my result", **settings)
     first, second = (b["text"] for b in found["To repeat the run"] if b["style"] == "code")
 
-    options = parsed(declare_map, first)
+    options = build_parser().parse_args(shlex.split(first)[1:])
     assert options.images == [str(before), str(AFTER)]
     assert (options.alpha, options.min_area) == (2, 0.1)
     assert options.dates == "2018-07-02,2019"
     monkeypatch.chdir(tmp_path)
-    cli.run(parsed(cli.declare, second))
+    main(shlex.split(second)[1:])
     again = Page("r-repeat.html").text.replace("r-repeat-repeat", "r-repeat")
     assert again == Page("r.html").text
+
+
+def test_a_new_option_reaches_the_settings_and_the_command():
+    @dataclass(frozen=True)
+    class SmoothedMapJob(MapJob):
+        smoothing: Annotated[float, Option("Smoothing (m)")] = 0.0
+
+    job = SmoothedMapJob((Image("a.tif"),), "out", alpha=2)
+    assert option_rows(job) == []
+    job = replace(job, smoothing=2.5)
+    assert option_rows(job) == [("Smoothing (m)", "2.5")]
+    assert map_command(job) == "coppice map a.tif --alpha 2 --smoothing 2.5 --out out-repeat"
+
+
+def test_every_block_decodes_to_its_own_class(tmp_path):
+    mapped(result := tmp_path / "series", *sorted(SAMPLE.glob("*.tif"))[:3])
+    stored = json.loads(json.dumps(finish(job_for(result))))
+    decoded = ReportResult.from_json(stored)
+    blocks = [block for section in decoded.content.sections for block in section.blocks]
+    assert len({type(block) for block in blocks}) == 6
+    assert encode(decoded) == stored
 
 
 def test_a_command_holds_no_credentials():

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import gpxpy
@@ -14,7 +16,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import AFTER, BEFORE, command, mapped
 
+from coppice.backend.analysis.review import ShapelyOverlay
 from coppice.backend.contract.jobs import ExportJob, Forest, TallyJob
+from coppice.backend.contract.review import Verdict, prevailing_verdict, read_review
 
 FIRST, SECOND = (10, 10, 20, 20), (40, 10, 60, 20)
 
@@ -56,6 +60,52 @@ def test_verdicts_are_like_paint_on_the_mask(pair_result, tmp_path_factory, verd
     for word, bounds in rows:
         gaps[squares(bounds)] = word == "accepted"
     assert clearing(result)["hectares"] == pytest.approx(gaps.sum() / 100, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("spans", "expected"),
+    [
+        ([], None),
+        ([(0, 5)], None),  # half is not enough
+        ([(0, 3), (3, 7)], 1),
+        ([(0, 10), (0, 4)], 0),
+        ([(0, 10), (0, 6)], 1),  # the earlier keeps only what the later leaves
+        ([(0, 5), (5, 10)], 1),  # a tie
+        ([(0, 10), (-5, 15)], 1),
+    ],
+)
+def test_the_verdict_on_most_of_a_patch_prevails(spans, expected):
+    verdicts = [
+        Verdict(shapely.box(left, 0, right, 1), "", "accepted", "", "", "", "", "", row)
+        for row, (left, right) in enumerate(spans)
+    ]
+    found = prevailing_verdict(shapely.box(0, 0, 10, 1), verdicts, ShapelyOverlay())
+    assert (found and found.row) == expected
+
+
+def test_the_reader_gives_every_row_in_order(tmp_path):
+    save_review(tmp_path, ("accepted", FIRST), ("undone", SECOND), ("rejected", None), note="é")
+    stored = read_review(tmp_path / "review.gpkg")
+    first, second, third = stored.verdicts
+    assert (first.row, first.verdict, first.note) == (1, "accepted", "é")
+    assert shapely.from_wkb(first.shape).area == pytest.approx(10_000)
+    assert not second.is_decided and third.shape == b""
+    assert len({verdict.action for verdict in stored.verdicts}) == 3
+    assert stored.has_all_fields and stored.epsg == 3035
+
+
+def test_a_review_that_is_newer_or_broken_is_refused(three_gaps):
+    path = Path(three_gaps, "review.gpkg")
+    save_review(three_gaps, ("accepted", FIRST))
+    with closing(sqlite3.connect(path)) as connection, connection:
+        for (trigger,) in connection.execute(
+            "SELECT name FROM sqlite_master WHERE type = 'trigger' AND name LIKE 'rtree%'"
+        ).fetchall():
+            connection.execute(f"DROP TRIGGER {trigger}")  # they call GDAL's own functions
+        connection.execute("UPDATE verdicts SET format = 2")
+    assert refused(TallyJob(three_gaps)) == "result_too_new"
+    path.write_text("not a GeoPackage")
+    assert refused(TallyJob(three_gaps)) == "unreadable"
 
 
 def test_a_review_survives_a_rerun(pair_result, tmp_path):

@@ -11,7 +11,7 @@ from ..card import Card
 from ..codec import decode
 from ..errors import CoppiceError
 from ..jobs import MapJob
-from ..kinds import KINDS
+from ..kinds import CLEARING, KINDS, VEGETATION
 from ..messages import Message
 
 SUMMARY = "summary.json"
@@ -143,7 +143,20 @@ class Result:
     def read(path: str | Path) -> Result:
         """`path` is the folder, or its summary."""
         folder = Path(path).parent if Path(path).name == SUMMARY else Path(path)
-        return Result(folder, Summary.read(folder))
+        try:
+            return Result(folder, Summary.read(folder))
+        except CoppiceError as error:  # which should name the path as the user gave it
+            raise CoppiceError(error.message.id, path=str(path)) from error
+
+    @property
+    def dates(self) -> list[str]:
+        """The label of each date, in order. An undated image goes by its name."""
+        return [layer.dates[0] for layer in self.summary.of_kind(VEGETATION)]
+
+    @property
+    def periods(self) -> list[Layer]:
+        """A layer for each period, which says what was assessed in it. One date is one period."""
+        return self.summary.of_kind(CLEARING) or self.summary.of_kind(VEGETATION)
 
     @property
     def patches_path(self) -> Path:
