@@ -12,7 +12,7 @@ from rasterio.enums import MaskFlags, Resampling
 from rasterio.io import DatasetReader
 from rasterio.windows import Window
 
-from ..arrays import Array, label, rim
+from ..arrays import Array, edge_values, label
 from ..contract.jobs import PICTURE
 from ..io.datasets import opened
 from .frames import placement, reproject, unwrap
@@ -52,10 +52,10 @@ def find(stored: Array, nodata: float | None, sheet: Sheet) -> Array:
 def _at_the_edge(stored: Array, is_blank: Callable[[Array], Array]) -> Array:
     """Only the regions that run along the edge, since shadows are black and roofs white too."""
     shortest = min(_SHORTEST_BORDER, sum(stored.shape[1:]))
-    if is_blank(np.array([rim(plane) for plane in stored])).all(0).sum() < shortest:
+    if is_blank(np.array([edge_values(plane) for plane in stored])).all(0).sum() < shortest:
         return np.zeros(stored.shape[1:], bool)
     regions, sizes = label(is_blank(stored).all(0))
-    is_border = np.bincount(rim(regions), minlength=len(sizes)) >= shortest
+    is_border = np.bincount(edge_values(regions), minlength=len(sizes)) >= shortest
     is_border[0] = False
     return np.asarray(is_border[regions])
 

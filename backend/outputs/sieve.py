@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from rasterio.windows import Window
 
-from ..arrays import Array, label, rim
+from ..arrays import Array, edge_values, label
 from ..imagery.windows import grown, within
 from .runs import Runs
 
@@ -27,7 +27,7 @@ def sieve(
         small = sizes < min_pixels
         small[0] = False
         undecided = np.zeros_like(small)
-        undecided[rim(regions)] = small[rim(regions)]
+        undecided[edge_values(regions)] = small[edge_values(regions)]
         if not (undecided.any() and (undecided[here] & inside).any()):
             small[0] = True
             return np.asarray(~small[here] & inside)

@@ -5,8 +5,8 @@ import pytest
 
 from coppice.backend.inference.engines import COMPARE, ENCODE
 from coppice.backend.inference.engines.onnxruntime import OnnxRuntime
-from coppice.backend.inference.engines.pytorch import Torch
 from coppice.backend.models.catalogue import named
+from coppice.backend.training.torch_runtime import Torch
 
 
 @pytest.mark.parametrize("name", ["aerial", "satellite"])

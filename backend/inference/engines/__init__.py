@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+import pkgutil
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
 from ...arrays import Array
+from ...models.model import Model
 
 # ONNX Runtime reads this as it loads. Its `disable_telemetry_events` comes too late for some.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -15,6 +17,14 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 sys.modules["openvino.tools.ovc"] = sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 
 ENCODE, COMPARE = 0, 1  # the stages, in the order of `Model.stages`
+
+# These need torch and its networks, which belong to later layers. They are found by name, so they
+# need no registering, here or on a cluster's worker.
+_BACKEND = __name__.rsplit(".", 2)[0]
+EXTERNAL_RUNTIMES = {
+    "torch": f"{_BACKEND}.training.torch_runtime:Torch",
+    "grounding": f"{_BACKEND}.lab.grounding_runtime:start",
+}
 
 
 class Runtime(Protocol):
@@ -27,3 +37,9 @@ class Runtime(Protocol):
 
     def rest(self) -> None:
         """Give back working memory, until it is next run."""
+
+
+def external_runtime(name: str) -> Callable[[Model, str], Runtime]:
+    """What starts that runtime, given a model and a precision or a device."""
+    start: Callable[[Model, str], Runtime] = pkgutil.resolve_name(EXTERNAL_RUNTIMES[name])
+    return start

@@ -13,7 +13,7 @@ from ...contract.errors import CoppiceError
 from ...contract.jobs import AUTO
 from ...contract.messages import Message
 from ...models.model import Model
-from . import COMPARE, ENCODE, Runtime, grounded, onnxruntime
+from . import COMPARE, ENCODE, Runtime, external_runtime, grounded, onnxruntime
 from .batches import Batches, failure, largest_batch
 from .choice import EXACT, ranked
 
@@ -44,7 +44,7 @@ class Engine:
         self._has_features = "features" in outputs
         self.uses_forest = "before_forest" in self._wanted
         if grounded.is_grounded(model):
-            self.choice, self._runtime = device, grounded.start(model, device)
+            self.choice, self._runtime = device, external_runtime("grounding")(model, device)
             return
 
         plain = {AUTO: "cuda-fp32" if onnxruntime.offers("cuda") else EXACT, "cpu": EXACT}
@@ -165,9 +165,7 @@ def _runtime(model: Model, choice: str, sample: Sequence[Array]) -> Runtime:
 def _build(model: Model, choice: str, sample: Sequence[Array]) -> Runtime:
     kind, precision = choice.split("-")
     if kind == "torch":
-        from .pytorch import Torch
-
-        return Torch(model, precision)
+        return external_runtime("torch")(model, precision)
     stages = [stage for stage in model.stages() if stage]
     if kind == "openvino":
         from .openvino import OpenVino

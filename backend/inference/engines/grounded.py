@@ -9,16 +9,13 @@ import json
 
 import onnx
 
-from ...contract.errors import CoppiceError
-from ...contract.jobs import AUTO, CATALOGUE
-from ...contract.jobs.catalogue import GROUNDING
 from ...models.model import Model
-from . import Runtime
 
 _MARK = "coppice grounding"
 
 
 def graph_for(entry: str, prompt: str) -> onnx.ModelProto:
+    """An empty graph that asks for a catalogue entry, and holds its prompt."""
     image, vegetation = (
         onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1, bands, None, None])
         for name, bands in (("image", 3), ("vegetation", 1))
@@ -30,22 +27,3 @@ def graph_for(entry: str, prompt: str) -> onnx.ModelProto:
 
 def is_grounded(model: Model) -> bool:
     return bool(model.graph.graph.name == _MARK)
-
-
-def start(model: Model, device: str) -> Runtime:
-    name = model.card.name
-    try:
-        request = json.loads(model.graph.graph.doc_string)
-        entry, prompt = request["entry"], request["prompt"]
-        if CATALOGUE[entry].family != GROUNDING or not isinstance(prompt, str):
-            raise ValueError(entry)
-    except (KeyError, TypeError, ValueError) as error:
-        raise CoppiceError("model_corrupt", name=name, detail=repr(error)[:200]) from error
-    if device not in (AUTO, "cpu", "cuda"):
-        raise CoppiceError("grounding_engine", name=name, engine=device)
-    try:
-        from ...lab.zoo.grounding import open_accepted
-    except ModuleNotFoundError as error:
-        title = CATALOGUE[entry].title
-        raise CoppiceError("grounding_needs_tier", name=name, model=title) from error
-    return open_accepted(name, entry, prompt, device)

@@ -6,27 +6,31 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import torch
 
-from ...arrays import Array
-from ...contract.errors import CoppiceError
-from ...models.model import COMPARE_INPUTS, Model
-from ...training.export import load_weights
-from ...training.networks import catalogue
-from ...training.networks.base import Network, Siamese
-from ...training.networks.residual import ResidualSiamese
-from . import COMPARE
+from ..arrays import Array
+from ..contract.errors import CoppiceError
+from ..inference.engines import COMPARE
+from ..models.model import COMPARE_INPUTS, Model
+from .export import load_weights
+from .networks import catalogue
+from .networks.base import Network, Siamese
+from .networks.residual import ResidualSiamese
 
 
 class Torch:
+    """A `Runtime`, which the engine loads by name."""
+
     def __init__(self, model: Model, precision: str, device: str = "cuda") -> None:
         if device == "cuda" and not torch.cuda.is_available():
             raise RuntimeError("PyTorch finds no CUDA device")
         self._network = network_of(model).to(device).eval()
-        self._device, self._half = next(self._network.parameters()).device, precision == "fp16"
+        self._device = next(self._network.parameters()).device
+        self._is_half = precision == "fp16"
         self.name = f"PyTorch {torch.__version__}, {self._device.type.upper()}, {precision}"
 
     def run(self, stage: int, inputs: Mapping[str, Array], outputs: Sequence[str]) -> list[Array]:
         given = {name: torch.tensor(values, device=self._device) for name, values in inputs.items()}
-        with torch.inference_mode(), torch.autocast(self._device.type, torch.float16, self._half):
+        autocast = torch.autocast(self._device.type, torch.float16, enabled=self._is_half)
+        with torch.inference_mode(), autocast:
             if stage == COMPARE and isinstance(self._network, Siamese):
                 # The file has no input for what its network never reads.
                 arguments = (given.get(name, torch.empty(0)) for name in COMPARE_INPUTS)
@@ -41,6 +45,7 @@ class Torch:
 
 
 def network_of(model: Model) -> Network:
+    """The first of Coppice's own architectures that the model's weights fit."""
     for network in _candidates(model):
         try:
             load_weights(network, model)
