@@ -30,7 +30,7 @@ _RUNNERS: dict[type, tuple[str, str]] = {
     jobs.ExportJob: (".analysis.export", "run_export"),
     jobs.SampleJob: (".analysis.estimation.sample", "run_sample"),
     jobs.EstimateJob: (".analysis.estimation.estimate", "run_estimate"),
-    jobs.EvaluateJob: (".analysis.accuracy.evaluate", "run_evaluate"),
+    jobs.EvaluateJob: (".report.evaluation", "run_evaluate"),
     jobs.PicturesJob: (".report.pictures", "run_pictures"),
     jobs.ReportJob: (".report.job", "run_report"),
     jobs.TrainJob: (".training.job", "run_train"),

@@ -15,10 +15,11 @@ from ..contract.events import Emit, Scratch
 from ..contract.jobs.analysis import HIT, MISS, OUTCOME_COLOURS, EvaluateJob
 from ..contract.messages.language import numeral, say
 from ..contract.results.accuracy import Evaluation
+from ..contract.results.report import Block, Document, Section
 from ..io.datasets import file_name
 from ..io.staging import staged_file
 from ..outputs.charts import WIDTH, box, svg, text
-from .document import Block, PictureStore, Section, paragraph, section, table, write_page
+from .document import PictureStore, paragraph, section, table, write_page
 
 _CHART_HEIGHT = 400
 _LEFT, _TOP, _RIGHT, _BOTTOM = 64, 36, 700, 350
@@ -71,9 +72,7 @@ def _write_scores(path: Path, scores: Evaluation, job: EvaluateJob) -> None:
         prediction=file_name(job.prediction),
         reference=file_name(job.reference),
     )
-    write_page(
-        path, {"title": say("evaluation_title"), "byline": byline, "sections": sections}, pictures
-    )
+    write_page(path, Document(say("evaluation_title"), byline, tuple(sections)), pictures)
 
 
 def _scores_section(scores: Evaluation) -> Section:
@@ -148,8 +147,7 @@ def _curve_section(scores: Evaluation, pictures: PictureStore) -> Section:
         best=scores.best_f_beta,
         threshold=scores.best_threshold,
     )
-    picture = pictures.add_file(_curve_chart(scores).encode(), ".svg", WIDTH, _CHART_HEIGHT)
-    chart = {"type": "chart", **picture, "caption": caption}
+    chart = pictures.add_chart(_curve_chart(scores), WIDTH, _CHART_HEIGHT, caption)
     return section(say("evaluation_curve"), [chart])
 
 

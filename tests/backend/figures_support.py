@@ -10,7 +10,7 @@ import pyogrio
 import shapely
 from support import AFTER, Raster
 
-from coppice.backend.analysis.result import Result
+from coppice.backend.analysis.result import GriddedResult
 from coppice.backend.change.periods import Layer
 from coppice.backend.contract.events import Done
 from coppice.backend.imagery.area import Area
@@ -27,7 +27,8 @@ def redrawn(mapped, folder, before, cleared, hidden=None):
     shutil.copytree(mapped, folder)
     (folder / "patches.gpkg").unlink()
     with reading():
-        result = Result.open(str(folder))
+        result = GriddedResult.open(folder)
+    summary = json.loads((folder / "summary.json").read_bytes())
     whole, dates = result.grid.window, ["2018-07-01", "2019-07-01"]
     survey = LayerWriter(
         folder,
@@ -39,13 +40,13 @@ def redrawn(mapped, folder, before, cleared, hidden=None):
         dates,
     )
     masks = iter([before, before & ~cleared, cleared])
-    for number, entry in enumerate(result.summary["layers"]):
+    for number, entry in enumerate(summary["layers"]):
         values = np.where(next(masks, np.zeros_like(before)), 90, 0).astype("uint8")
         if hidden is not None and number:
             values[hidden] = 254
         layer = Layer(entry["kind"], (), tuple(entry["dates"]), entry["patch_layer"])
         entry.update(*survey.write([layer], lambda plane, window, v=values: v, lambda done: None))
-    (folder / "summary.json").write_text(json.dumps(result.summary))
+    (folder / "summary.json").write_text(json.dumps(summary))
     return str(folder)
 
 
