@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Protocol, TypeVar
 
-from ...backend.contract.kinds import CLEARING, KINDS, REGROWTH
+from ...backend.contract.kinds import CLEARING, GREEN_UP, KINDS, REGROWTH, VEGETATION
 from ...backend.contract.results.analysis import LayerTotals
 from ...backend.contract.results.summary import Summary
 from ..wording import language, tr
@@ -48,6 +48,17 @@ def timeline_name(kind: str) -> str:
     """The name of the layer that dates this kind of change over a series."""
     names = {CLEARING: tr("When cleared"), REGROWTH: tr("When regrown")}
     return names.get(kind) or kind_name(kind)
+
+
+def sample_question(kind: str) -> str:
+    """What the reviewer is asked at each point of this kind's sample."""
+    questions = {
+        CLEARING: tr("Was the marked pixel cleared of trees?"),
+        REGROWTH: tr("Did trees grow back on the marked pixel?"),
+        GREEN_UP: tr("Did the marked pixel green over?"),
+        VEGETATION: tr("Do trees or shrubs cover the marked pixel?"),
+    }
+    return questions.get(kind) or kind_name(kind)
 
 
 def period(layer: DatedLayer) -> str:

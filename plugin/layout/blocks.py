@@ -1,72 +1,98 @@
-"""Puts each block of a report's content on the pages. ReportJob describes them."""
+"""Puts a section of the report on the pages, block by block. Lengths are in millimetres."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from qgis.core import QgsMapLayer
 
+from ...backend.contract.results.report import (
+    CaptionedPicture,
+    ChartBlock,
+    MapBlock,
+    ParagraphBlock,
+    PicturesBlock,
+    Section,
+    SignatureBlock,
+    TableBlock,
+)
 from .overview import add_map
 from .pages import WIDTH, Box, Pages
 from .tables import add_table
 
-Block = dict[str, Any]
-_BETWEEN = 3.0
+_GUTTER = 3.0
 _ROOM_TO_SIGN = 13.0
-_LONGEST_CAPTION = 30.0  # that is kept on its picture's page
+_MOST_CAPTION_HEIGHT = 30.0  # this much of a caption is kept on its picture's page
 
 
-def add_section(pages: Pages, section: dict[str, Any], layers: list[QgsMapLayer]) -> Iterator[None]:
-    """Pauses after each block. `layers` gets those that the layout then needs."""
-    if section["new_page"] or not pages.count:
-        pages.turn()
-    pages.write(section["heading"], pages.fonts.heading, above=3.5, hold=True)
-    blocks = section["blocks"]
-    for number, block in enumerate(blocks, 1):
-        kind, caption = block["type"], block.get("caption", "")
-        lines = len(pages.fonts.small.wrap(caption, WIDTH)) if caption else 0
-        below = min(lines * pages.fonts.small.line_height, _LONGEST_CAPTION)
-        if kind == "paragraph":  # one that is not its section's last leads in to what follows
-            pages.write(
-                block["text"], getattr(pages.fonts, block["style"]), 0, number < len(blocks)
-            )
-        elif kind == "table":
+def add_section(pages: Pages, section: Section, layers: list[QgsMapLayer]) -> Iterator[None]:
+    """Yields after each block. The layers that its maps need are added to `layers`."""
+    if section.new_page or not pages.count:
+        pages.new_page()
+    pages.write(section.heading, pages.fonts.heading, above=3.5, keep_with_next=True)
+    for number, block in enumerate(section.blocks, 1):
+        if isinstance(block, ParagraphBlock):
+            leads_in = number < len(section.blocks)
+            pages.write(block.text, getattr(pages.fonts, block.style), keep_with_next=leads_in)
+        elif isinstance(block, TableBlock):
             yield from add_table(pages, block)
-        elif kind == "map":
-            layers += add_map(pages, block, below)
-        elif kind == "signature":
-            _add_signature(pages, block["labels"])
-        elif kind == "pictures":
-            _add_pictures(pages, block["pictures"], below)
+        elif isinstance(block, SignatureBlock):
+            _add_signature(pages, block.labels)
         else:
-            height = WIDTH * block["height"] / block["width"]
-            pages.picture(block["file"], Box(0, pages.take(height, below), WIDTH, height))
-        if caption:
-            pages.write(caption, pages.fonts.small)
+            layers += _add_illustration(pages, block)
         yield
-    pages.release()
+    pages.flush()
 
 
-def _add_pictures(pages: Pages, pictures: list[Block], below: float) -> None:
-    across, font = max(len(pictures), 2), pages.fonts.strong_cell
-    width = (WIDTH - _BETWEEN * (across - 1)) / across
-    height = max(width * picture["height"] / picture["width"] for picture in pictures)
-    top = pages.take(height, below)
-    for number, picture in enumerate(pictures):
-        left = number * (width + _BETWEEN)
-        pages.picture(picture["file"], Box(left, top, width, height))
-        lines = font.wrap(picture["caption"], width - 3)
-        size = max(map(font.width, lines)) + 3, len(lines) * font.line_height + 1.2
-        label = pages.label("".join(lines).rstrip(), font, Box(left, top, *size))
+def _add_illustration(
+    pages: Pages, block: MapBlock | PicturesBlock | ChartBlock
+) -> list[QgsMapLayer]:
+    """Adds it with its caption, and returns the layers that it needs."""
+    font = pages.fonts.small
+    caption_lines = len(font.wrap(block.caption, WIDTH)) if block.caption else 0
+    caption_height = min(caption_lines * font.line_height, _MOST_CAPTION_HEIGHT)
+    layers = []
+    if isinstance(block, MapBlock):
+        layers = add_map(pages, block, caption_height)
+    elif isinstance(block, PicturesBlock):
+        _add_pictures(pages, block.pictures, caption_height)
+    else:
+        height = WIDTH * block.height / block.width
+        top = pages.reserve(height, caption_height)
+        pages.picture(block.file, Box(0, top, WIDTH, height))
+    if block.caption:
+        pages.write(block.caption, font)
+    return layers
+
+
+def _add_pictures(
+    pages: Pages, pictures: Sequence[CaptionedPicture], caption_height: float
+) -> None:
+    """Side by side, each with its own caption over its top left corner."""
+    font = pages.fonts.strong_cell
+    columns = max(len(pictures), 2)
+    width = (WIDTH - _GUTTER * (columns - 1)) / columns
+    height = max(width * picture.height / picture.width for picture in pictures)
+    top = pages.reserve(height, caption_height)
+    for index, picture in enumerate(pictures):
+        left = index * (width + _GUTTER)
+        pages.picture(picture.file, Box(left, top, width, height))
+        lines = font.wrap(picture.caption, width - 3)
+        label_width = max(map(font.width, lines)) + 3
+        label_height = len(lines) * font.line_height + 1.2
+        text = "".join(lines).rstrip()
+        label = pages.label(text, font, Box(left, top, label_width, label_height))
         label.setMarginX(1.2)
         label.setMarginY(0.5)
         label.setBackgroundEnabled(True)
 
 
-def _add_signature(pages: Pages, labels: list[str]) -> None:
-    font, step = pages.fonts.small, (WIDTH + 2 * _BETWEEN) / len(labels)
-    top = pages.take(_ROOM_TO_SIGN + font.line_height + 1) + _ROOM_TO_SIGN
-    for number, label in enumerate(labels):
-        pages.rule(number * step, top, step - 2 * _BETWEEN)
-        pages.label(label, font, Box(number * step, top + 1, step - 2 * _BETWEEN, 5))
+def _add_signature(pages: Pages, labels: Sequence[str]) -> None:
+    """Lines to write on, side by side, each with its label under it."""
+    font = pages.fonts.small
+    step = (WIDTH + 2 * _GUTTER) / len(labels)
+    width = step - 2 * _GUTTER
+    top = pages.reserve(_ROOM_TO_SIGN + font.line_height + 1) + _ROOM_TO_SIGN
+    for index, label in enumerate(labels):
+        pages.rule(index * step, top, width)
+        pages.label(label, font, Box(index * step, top + 1, width, 5))

@@ -24,18 +24,15 @@ from .fonts import INK, Font, Fonts
 WIDTH, HEIGHT = 180.0, 265.0  # within the margins
 _MARGIN = 15.0
 _GAP = 1.8
-_MOST_HELD = HEIGHT / 4
+_MOST_KEPT_TOGETHER = HEIGHT / 4
+_LEAST_LINES = 3  # of a paragraph, at the foot of a page
 # A label evaluates these, so each is written as an expression that gives it back.
 _ESCAPES = {"[%": "[% '[' || '%' %]", "$CURRENT_DATE": "[% '$' %]CURRENT_DATE"}
 
 
-def literal(text: str) -> str:
-    return re.sub("|".join(map(re.escape, _ESCAPES)), lambda found: _ESCAPES[found[0]], text)
-
-
 @dataclass(frozen=True)
 class Box:
-    """On the current page, from the corner of its margins."""
+    """A rectangle on the current page, measured from the corner of its margins."""
 
     left: float
     top: float
@@ -44,72 +41,95 @@ class Box:
 
 
 @dataclass(frozen=True)
-class _Held:
+class _HeldText:
+    """Text that waits to go on the same page as whatever follows it."""
+
     lines: list[str]
     font: Font
     above: float
 
     @property
+    def text_height(self) -> float:
+        return len(self.lines) * self.font.line_height
+
+    @property
     def height(self) -> float:
-        return self.above + len(self.lines) * self.font.line_height
+        return self.above + self.text_height
 
 
 class Pages:
-    def __init__(self, layout: QgsPrintLayout, footer: str, pages_before: int) -> None:
-        self.layout, self.fonts = layout, Fonts()
-        self.count = 0
-        self._footer, self._pages_before = footer, pages_before
-        self._top = 0.0
-        self._held: list[_Held] = []
+    """`pages_before` is how many pages earlier layouts have printed, for the page numbers."""
 
-    def turn(self) -> None:
+    def __init__(self, layout: QgsPrintLayout, footer: str, pages_before: int) -> None:
+        self.layout = layout
+        self.fonts = Fonts()
+        self.count = 0
+        self._footer = footer
+        self._pages_before = pages_before
+        self._top = 0.0  # of the room that is left on the current page
+        self._held: list[_HeldText] = []
+
+    def new_page(self) -> None:
+        """Starts a page, with its footer and its number."""
         page = QgsLayoutItemPage(self.layout)
         page.setPageSize("A4")
         self.layout.pageCollection().addPage(page)
-        self.count, self._top = self.count + 1, 0.0
+        self.count += 1
+        self._top = 0.0
+
         font = self.fonts.small
-        footer = font.wrap(self._footer, WIDTH - 20)[0].strip()
-        self.label(footer, font, Box(0, HEIGHT + 4, WIDTH - 20, 5))
+        first_line = font.wrap(self._footer, WIDTH - 20)[0].strip()
+        self.label(first_line, font, Box(0, HEIGHT + 4, WIDTH - 20, 5))
         number = self.label("", font, Box(WIDTH - 20, HEIGHT + 4, 20, 5))
         offset = f" + {self._pages_before}" if self._pages_before else ""
         number.setText(f"[% @layout_page{offset} %]")
         number.setHAlign(Qt.AlignmentFlag.AlignRight)
 
     def room(self) -> float:
-        """What the next item can have of this page."""
-        return HEIGHT - self._top - sum(held.height + _GAP for held in self._held)
+        """The height that the next item can have on this page."""
+        return HEIGHT - self._top - self._held_height()
 
-    def take(self, height: float, below: float = 0) -> float:
-        """The top of that much room, under any text that was held for it, with more `below`."""
-        if height + (below and below + _GAP) > self.room() and self._top:
-            self.turn()
-        self.release()
-        if height > self.room() and self._top:  # the two can't share even an empty page
-            self.turn()
-        top, self._top = self._top, self._top + height + _GAP
+    def reserve(self, height: float, below: float = 0) -> float:
+        """Takes room for an item, under any text that was held for it, and returns its top.
+
+        It starts a new page unless `below` fits as well, as for a caption.
+        """
+        needed = height + (below + _GAP) if below else height
+        if needed > self.room() and self._top:
+            self.new_page()
+        self.flush()
+        if height > self.room() and self._top:  # it can't share even a new page with that text
+            self.new_page()
+        top = self._top
+        self._top = top + height + _GAP
         return top
 
-    def write(self, text: str, font: Font, above: float = 0, hold: bool = False) -> None:
-        """Text that is held, as a heading is, goes on the page of whatever follows it."""
+    def write(self, text: str, font: Font, above: float = 0, keep_with_next: bool = False) -> None:
+        """Adds a paragraph. A short one stays on one page, and a long one flows over several."""
         lines = font.wrap(text, WIDTH)
-        held = _Held(lines, font, above)
-        if hold and HEIGHT - self._top - self.room() + held.height < _MOST_HELD:
+        held = _HeldText(lines, font, above)
+        if keep_with_next and self._held_height() + held.height < _MOST_KEPT_TOGETHER:
             self._held.append(held)
             return
         while lines:
-            is_short = len(lines) * font.line_height < _MOST_HELD
-            count = len(lines) if is_short else max(int(self.room() / font.line_height), 3)
+            if len(lines) * font.line_height < _MOST_KEPT_TOGETHER:
+                count = len(lines)
+            else:
+                count = max(int(self.room() / font.line_height), _LEAST_LINES)
             part, lines = lines[:count], lines[count:]
-            self._lines(part, font, self.take(len(part) * font.line_height))
+            top = self.reserve(len(part) * font.line_height)
+            self._add_lines(part, font, top)
 
-    def release(self) -> None:
+    def flush(self) -> None:
+        """Puts the text that is held on the current page."""
         for held in self._held:
-            above = held.above if self._top else 0
-            self._lines(held.lines, held.font, self._top + above)
-            self._top += held.height - held.above + above + _GAP
+            above = held.above if self._top else 0  # none at the top of a page
+            self._add_lines(held.lines, held.font, self._top + above)
+            self._top += held.text_height + above + _GAP
         self._held = []
 
     def place(self, item: QgsLayoutItem, box: Box) -> None:
+        """Adds an item to the current page."""
         if item.scene() is None:
             self.layout.addLayoutItem(item)
         item.attemptResize(QgsLayoutSize(box.width, box.height))
@@ -124,20 +144,20 @@ class Pages:
             label.setFont(font.format.toQFont())
             label.setFontColor(font.format.color())
         label.setHAlign(Qt.AlignmentFlag.AlignLeft)
-        label.setText(literal(text))
+        label.setText(_escaped(text))
         self.place(label, box)
         return label
 
     def picture(self, path: str, box: Box) -> QgsLayoutItemPicture:
         picture = QgsLayoutItemPicture(self.layout)
         formats = QgsLayoutItemPicture.Format
-        picture.setPicturePath(
-            path, formats.FormatSVG if path.endswith(".svg") else formats.FormatRaster
-        )
+        file_format = formats.FormatSVG if path.endswith(".svg") else formats.FormatRaster
+        picture.setPicturePath(path, file_format)
         self.place(picture, box)
         return picture
 
     def rule(self, left: float, top: float, width: float) -> None:
+        """Draws a horizontal line."""
         start = self.layout.pageCollection().pagePositionToLayoutPosition(
             self.count - 1, QgsLayoutPoint(_MARGIN + left, _MARGIN + top)
         )
@@ -145,6 +165,14 @@ class Pages:
         line.setSymbol(QgsLineSymbol.createSimple({"color": INK, "width": "0.25"}))
         self.layout.addLayoutItem(line)
 
-    def _lines(self, lines: list[str], font: Font, top: float) -> None:
+    def _held_height(self) -> float:
+        return sum(held.height + _GAP for held in self._held)
+
+    def _add_lines(self, lines: list[str], font: Font, top: float) -> None:
         height = len(lines) * font.line_height + _GAP
         self.label("".join(lines).rstrip(), font, Box(0, top, WIDTH, height))
+
+
+def _escaped(text: str) -> str:
+    pattern = "|".join(map(re.escape, _ESCAPES))
+    return re.sub(pattern, lambda found: _ESCAPES[found[0]], text)

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from itertools import count
 from pathlib import Path
-from typing import Any, Callable
+from typing import Callable
 
 from qgis.core import (
     Qgis,
@@ -20,6 +19,7 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QMarginsF
 from qgis.PyQt.QtGui import QPageSize, QPainter, QPdfWriter
 
+from ...backend.contract.results.report import Document, Section
 from ..layers.results import add_result_group, mark_as_result
 from ..wording import tr
 from .blocks import add_section
@@ -28,61 +28,71 @@ from .pages import Pages
 # A layout holds all its pictures in memory, and QGIS loads them whenever it opens the project.
 MOST_SHEETS = 30
 _DPI = 300
-_Steps = Generator[float, None, Any]  # each gives the share that is done
 
 
 def print_report(
-    content: dict[str, Any], path: Path, project: QgsProject, keep: Callable[[], bool]
-) -> _Steps:
-    """Returns the name of the layout, if that is kept in the project.
+    document: Document, path: Path, project: QgsProject, keep: Callable[[], bool]
+) -> Generator[float, None, str | None]:
+    """Prints the PDF, yielding the share that is done after each step.
 
+    If `keep()` is true at the end, the layout is added to the project, and its name is returned.
     It has the first MOST_SHEETS sheets. The others are printed from layouts that are then dropped.
     """
-    volumes = _volumes(content["sections"])
+    volumes = _volumes(document.sections)
     layouts: list[QgsPrintLayout] = []
     layers: list[QgsMapLayer] = []
     try:
-        with _pdf(path, content["title"]) as (writer, painter):
+        with _pdf_writer(path, document.title) as (writer, painter):
             printed = 0
-            for number, sections in enumerate(volumes):
-                layouts.append(layout := _new_layout(project))
-                pages = Pages(layout, content["title"], printed)
-                if number == 0:
-                    pages.turn()
-                    pages.write(content["title"], pages.fonts.title)
-                    pages.write(content["byline"], pages.fonts.small)
-                for done, section in enumerate(sections):
+            for volume, sections in enumerate(volumes):
+                layout = _new_layout(project)
+                layouts.append(layout)
+                pages = Pages(layout, document.title, printed)
+                if volume == 0:
+                    _add_title(pages, document)
+                # Laying a volume out counts for half of its progress, and printing for the rest.
+                for index, section in enumerate(sections):
                     for _ in add_section(pages, section, layers):
-                        yield (number + done / len(sections) / 2) / len(volumes)
+                        yield (volume + index / len(sections) / 2) / len(volumes)
                 for page in range(pages.count):
                     if printed:
                         writer.newPage()
                     QgsLayoutExporter(layout).renderPage(painter, page)
                     printed += 1
-                    yield (number + 0.5 + page / pages.count / 2) / len(volumes)
-                if number:
+                    yield (volume + 0.5 + page / pages.count / 2) / len(volumes)
+                if volume > 0:
                     sip.delete(layouts.pop())
-        return _keep(project, layouts.pop(), layers, content["title"]) if keep() else None
+        if not keep():
+            return None
+        return _add_to_project(project, layouts.pop(), layers, document.title)
     finally:
-        for layout in layouts:  # here, so that no other thread comes to collect them
+        for layout in layouts:  # now, or another thread's garbage collector might delete them
             sip.delete(layout)
 
 
-def sheets_left_out(content: dict[str, Any]) -> int:
-    """Of the layout that is kept."""
-    return sum(map(len, _volumes(content["sections"])[1:]))
+def sheets_left_out(document: Document) -> int:
+    """How many sections the PDF has that the layout in the project lacks."""
+    return sum(len(sections) for sections in _volumes(document.sections)[1:])
 
 
-def _volumes(sections: list[dict[str, Any]]) -> list[list[dict[str, Any]]]:
-    sheets = [number for number, section in enumerate(sections) if section["new_page"]]
+def _volumes(sections: tuple[Section, ...]) -> list[tuple[Section, ...]]:
+    """The sections, split so that no part has more than MOST_SHEETS that start a page."""
+    sheets = [index for index, section in enumerate(sections) if section.new_page]
     starts = [0, *sheets[MOST_SHEETS::MOST_SHEETS]]
-    return [sections[start:end] for start, end in zip(starts, [*starts[1:], len(sections)])]
+    ends = [*starts[1:], len(sections)]
+    return [sections[start:end] for start, end in zip(starts, ends)]
+
+
+def _add_title(pages: Pages, document: Document) -> None:
+    pages.new_page()
+    pages.write(document.title, pages.fonts.title)
+    pages.write(document.byline, pages.fonts.small)
 
 
 def _new_layout(project: QgsProject) -> QgsPrintLayout:
     layout = QgsPrintLayout(project)
     layout.undoStack().blockCommands(True)
-    # As text, which can be searched and copied: now, and when they export it themselves.
+    # Text stays text, which can be searched and copied, here and in the user's own exports.
     as_text = Qgis.TextRenderFormat.AlwaysText
     layout.renderContext().setTextRenderFormat(as_text)
     layout.setCustomProperty("pdfTextFormat", int(as_text))
@@ -90,16 +100,20 @@ def _new_layout(project: QgsProject) -> QgsPrintLayout:
 
 
 @contextmanager
-def _pdf(path: Path, title: str) -> Iterator[tuple[QPdfWriter, QPainter]]:
-    """QGIS's own export takes all the pages in one go, with no chance to cancel."""
+def _pdf_writer(path: Path, title: str) -> Iterator[tuple[QPdfWriter, QPainter]]:
+    """A PDF to print page by page, since QGIS's own export of all the pages can't be cancelled.
+
+    The file only takes its name once it is whole.
+    """
     draft = path.with_name(f".{path.name}.unfinished")
-    writer, painter = QPdfWriter(str(draft)), QPainter()
+    writer = QPdfWriter(str(draft))
+    painter = QPainter()
     writer.setTitle(title)
     writer.setCreator("Coppice")
     writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
     writer.setPageMargins(QMarginsF())
     writer.setResolution(_DPI)
-    refusal = tr("{path} could not be written. Close it, if it is open, and check the free space.")
+    failure = tr("{path} could not be written. Close it, if it is open, and check the free space.")
     try:
         if not painter.begin(writer):
             raise OSError
@@ -111,17 +125,20 @@ def _pdf(path: Path, title: str) -> Iterator[tuple[QPdfWriter, QPainter]]:
             raise OSError
         draft.replace(path)
     except OSError as error:
-        raise QgsProcessingException(refusal.format(path=path)) from error
+        raise QgsProcessingException(failure.format(path=path)) from error
     finally:
         draft.unlink(missing_ok=True)
 
 
-def _keep(
+def _add_to_project(
     project: QgsProject, layout: QgsPrintLayout, layers: list[QgsMapLayer], title: str
 ) -> str:
+    """Adds the layout under a name that is free, which it returns, and its layers, hidden."""
     manager = project.layoutManager()
-    names = (title if number == 1 else f"{title} ({number})" for number in count(1))
-    name = next(name for name in names if manager.layoutByName(name) is None)
+    name, number = title, 1
+    while manager.layoutByName(name) is not None:
+        number += 1
+        name = f"{title} ({number})"
     group = add_result_group(project, tr("For the layout {name}").format(name=name), at_top=False)
     for layer in layers:
         mark_as_result(layer)

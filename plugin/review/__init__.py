@@ -1,1 +1,1 @@
-"""A review's files and state: the patches, their verdicts, and the samples."""
+"""A review's files and state: the patches, their verdicts, and the samples. It has no widgets."""

@@ -18,14 +18,14 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ...backend.contract.jobs import ACCEPTED, REJECTED
+from ...backend.contract.review import ACCEPTED, REJECTED
 from ..layers.results import mark_as_result
 from ..wording import tr
-from .review import Review
-from .verdicts import Verdict, blank_layer
+from .review import ReviewSession
+from .verdicts import QgisVerdict, memory_layer
 
-COLOURS = {ACCEPTED: "#cc79a7", REJECTED: "#1c1c1c"}  # of Okabe and Ito's, those that no kind has
-_MARK = "coppice/verdicts"
+_COLOURS = {ACCEPTED: "#cc79a7", REJECTED: "#1c1c1c"}  # of Okabe and Ito's, two that no kind has
+_VERDICTS_PROPERTY = "coppice/verdicts"
 _FIELDS = ("verdict", "cause", "note", "reviewer", "time", "layer")
 
 
@@ -34,16 +34,20 @@ def verdict_names() -> dict[str, str]:
 
 
 def verdict_layer() -> QgsVectorLayer | None:
+    """The project's layer of verdicts, if it has one."""
     layers = QgsProject.instance().mapLayers().values()
-    return next((layer for layer in layers if layer.customProperty(_MARK)), None)
+    return next((layer for layer in layers if layer.customProperty(_VERDICTS_PROPERTY)), None)
 
 
 class VerdictLayer:
-    def __init__(self) -> None:
-        self._ids: list[int] = []  # of the features, in the verdicts' order
+    """Keeps the project's layer of verdicts in step with a review."""
 
-    def fill(self, review: Review | None) -> None:
-        self._ids = []
+    def __init__(self) -> None:
+        self._feature_ids: list[int] = []  # in the verdicts' order
+
+    def fill(self, review: ReviewSession | None) -> None:
+        """Replaces every feature. The layer is only made once there is a verdict to show."""
+        self._feature_ids = []
         layer = verdict_layer()
         if review is None or not review.verdicts:
             if layer is not None:
@@ -57,39 +61,43 @@ class VerdictLayer:
         _put_on_top(layer)
         self._add(layer, review.verdicts)
 
-    def follow(self, review: Review) -> None:
-        """After verdicts were added or undone."""
-        layer, count = verdict_layer(), len(review.verdicts)
-        if layer is None or not self._ids:
+    def update(self, review: ReviewSession) -> None:
+        """Adds or removes only the last features, after verdicts were recorded or undone."""
+        layer = verdict_layer()
+        if layer is None or not self._feature_ids:
             self.fill(review)
             return
-        layer.dataProvider().deleteFeatures(self._ids[count:])
-        del self._ids[count:]
-        self._add(layer, review.verdicts[len(self._ids) :])
+        count = len(review.verdicts)
+        layer.dataProvider().deleteFeatures(self._feature_ids[count:])
+        del self._feature_ids[count:]
+        self._add(layer, review.verdicts[len(self._feature_ids) :])
 
-    def _add(self, layer: QgsVectorLayer, verdicts: Sequence[Verdict]) -> None:
-        features, fields = [], layer.fields()
+    def _add(self, layer: QgsVectorLayer, verdicts: Sequence[QgisVerdict]) -> None:
+        fields = layer.fields()
+        features = []
         for verdict in verdicts:
-            feature, shape = QgsFeature(fields), QgsGeometry(verdict.shape)
+            shape = QgsGeometry(verdict.shape)
             shape.convertToMultiType()
+            feature = QgsFeature(fields)
             feature.setGeometry(shape)
             feature.setAttributes([getattr(verdict, name) for name in _FIELDS])
             features.append(feature)
-        self._ids += [feature.id() for feature in layer.dataProvider().addFeatures(features)[1]]
+        _, added = layer.dataProvider().addFeatures(features)
+        self._feature_ids += [feature.id() for feature in added]
         layer.updateExtents()
         layer.triggerRepaint()
 
 
-def _new_layer(review: Review) -> QgsVectorLayer:
-    layer = blank_layer(review.result.crs, *_FIELDS)
+def _new_layer(review: ReviewSession) -> QgsVectorLayer:
+    layer = memory_layer(review.result.crs, *_FIELDS)
     layer.setName(tr("Review verdicts"))
     layer.setReadOnly(True)
-    layer.setCustomProperty(_MARK, True)
-    layer.setCustomProperty("skipMemoryLayersCheck", 1)  # nothing is lost with it
+    layer.setCustomProperty(_VERDICTS_PROPERTY, True)
+    layer.setCustomProperty("skipMemoryLayersCheck", 1)  # closing QGIS loses nothing
     mark_as_result(layer)
     categories = []
     for verdict, name in verdict_names().items():
-        symbol = QgsFillSymbol.createSimple({"color": COLOURS[verdict], "outline_color": "white"})
+        symbol = QgsFillSymbol.createSimple({"color": _COLOURS[verdict], "outline_color": "white"})
         categories.append(QgsRendererCategory(verdict, symbol, name))
     layer.setRenderer(QgsCategorizedSymbolRenderer("verdict", categories))
     layer.setOpacity(0.8)  # of the whole, so that a later verdict hides the one that it overrules
@@ -97,7 +105,7 @@ def _new_layer(review: Review) -> QgsVectorLayer:
 
 
 def _put_on_top(layer: QgsVectorLayer) -> None:
-    """A new result's group would cover it."""
+    """Keeps it above a newer result's group, unless the user has put it in a group."""
     root = QgsProject.instance().layerTreeRoot()
     node = root.findLayer(layer)
     if node is None:

@@ -1,4 +1,4 @@
-"""A sample's points, whose labels are saved one by one."""
+"""A layer's accuracy sample, whose points are labelled and saved one by one."""
 
 from __future__ import annotations
 
@@ -8,68 +8,82 @@ from pathlib import Path
 from qgis.core import QgsPointXY
 
 from ...backend.contract.jobs import REFERENCE_FIELD
-from .geopackage import opened, shape_of
-from .result import Entry, Result
-from .verdicts import now
+from ...backend.contract.results.summary import Layer
+from .geopackage import open_table, shape_from_blob
+from .queue import next_pending
+from .verdicts import timestamp
 
 _TABLE = "sample"
 
 
 @dataclass(frozen=True)
-class Point:
+class SamplePoint:
     row: int
-    place: QgsPointXY
+    location: QgsPointXY
     label: int | None
     reviewer: str | None
-    time: str | None  # with no label, someone looked and could not tell
+    time: str | None  # a time with no label means that the reviewer could not tell
 
     @property
     def is_answered(self) -> bool:
         return self.label is not None or bool(self.time)
 
 
-def sample_path(result: Result, entry: Entry) -> Path:
-    return result.folder / f"sample_{entry['patch_layer']}.gpkg"
+def sample_path(folder: Path, layer: Layer) -> Path:
+    return folder / f"sample_{layer.patch_layer}.gpkg"
 
 
 class Sample:
-    def __init__(self, result: Result, entry: Entry) -> None:
-        self.path = sample_path(result, entry)
-        self._map = f"Drawn for a map of {entry['hectares']} ha in {entry['patches']} patches"
-        self.earlier: list[tuple[int, Point]] = []  # what each answer replaced, for Undo
-        with opened(self.path, _TABLE) as table:
-            rows = map(dict, table.run("SELECT * FROM {table} ORDER BY fid").fetchall())
+    """The sample of one layer of the result in `folder`. Its file must exist."""
+
+    def __init__(self, folder: Path, layer: Layer) -> None:
+        self.path = sample_path(folder, layer)
+        self._description = f"Drawn for a map of {layer.hectares} ha in {layer.patches} patches"
+        self._replaced: list[tuple[int, SamplePoint]] = []  # each answer's index and earlier point
+        with open_table(self.path, _TABLE) as table:
+            rows = [dict(row) for row in table.execute("SELECT * FROM {table} ORDER BY fid")]
             query = "SELECT description FROM gpkg_contents WHERE table_name = ?"
-            (drawn_for,) = table.run(query, _TABLE).fetchone()
-        self.is_for_another_map = bool(drawn_for) and drawn_for != self._map
+            (description,) = table.execute(query, _TABLE).fetchone()
+        self.is_for_another_map = bool(description) and description != self._description
         self.points = [
-            Point(
-                row["fid"],
-                shape_of(row["geom"]).asPoint(),
-                *map(row.get, (REFERENCE_FIELD, "reviewer", "time")),
+            SamplePoint(
+                row=row["fid"],
+                location=shape_from_blob(row["geom"]).asPoint(),
+                label=row.get(REFERENCE_FIELD),
+                reviewer=row.get("reviewer"),
+                time=row.get("time"),
             )
             for row in rows
         ]
 
-    def note_map(self) -> None:
-        """So that it is known if a rerun replaces the map whose classes were its strata."""
-        with opened(self.path, _TABLE, write=True) as table:
+    def record_map(self) -> None:
+        """Notes which map gave its strata, so that it is known if a rerun replaces that map."""
+        with open_table(self.path, _TABLE, write=True) as table:
             query = "UPDATE gpkg_contents SET description = ? WHERE table_name = ?"
-            table.run(query, self._map, _TABLE)
+            table.execute(query, self._description, _TABLE)
+
+    def next_unanswered(self, after: int) -> int | None:
+        return next_pending(after, len(self.points), lambda index: self.points[index].is_answered)
 
     def answer(self, index: int, label: int | None, reviewer: str) -> None:
+        """Saves a point's label. None means that the reviewer can't tell."""
         before = self.points[index]
-        self._save(index, replace(before, label=label, reviewer=reviewer, time=now()))
-        self.earlier.append((index, before))
+        self._save(index, replace(before, label=label, reviewer=reviewer, time=timestamp()))
+        self._replaced.append((index, before))
+
+    def can_undo(self) -> bool:
+        return bool(self._replaced)
 
     def undo(self) -> int:
-        """Gives the point's index."""
-        self._save(*self.earlier[-1])
-        return self.earlier.pop()[0]
+        """Takes back the last answer, and returns its point's index."""
+        index, before = self._replaced[-1]
+        self._save(index, before)
+        self._replaced.pop()  # only once it is saved
+        return index
 
-    def _save(self, index: int, point: Point) -> None:
-        with opened(self.path, _TABLE, write=True) as table:
-            table.add_texts(("reviewer", "time"))
+    def _save(self, index: int, point: SamplePoint) -> None:
+        with open_table(self.path, _TABLE, write=True) as table:
+            table.add_text_columns(("reviewer", "time"))
             query = "UPDATE {table} SET reference = ?, reviewer = ?, time = ? WHERE fid = ?"
-            table.run(query, point.label, point.reviewer, point.time, point.row)
+            table.execute(query, point.label, point.reviewer, point.time, point.row)
         self.points[index] = point

@@ -78,8 +78,8 @@ def clearing_shown(tab, qtbot, line="Clearing"):
     """The clearing's row of the hectares and those under it, once that line is among them."""
 
     def rows():
-        top = tab.tally.table.topLevelItem(0)
-        if top is None or not tab.tally.table.isEnabled():
+        top = tab.totals.table.topLevelItem(0)
+        if top is None or not tab.totals.table.isEnabled():
             return {}
         return {row.text(0): row.text(1) for row in (top, *map(top.child, range(top.childCount())))}
 

@@ -1,8 +1,8 @@
-import json
 import os
 import shutil
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -14,12 +14,14 @@ from qgis.PyQt.QtGui import QKeyEvent
 from qgis.PyQt.QtWidgets import QApplication, QMessageBox
 
 from coppice.backend.contract.jobs import Image, MapJob
-from coppice.plugin.dock.review.remarks import CAUSES_SETTING
+from coppice.backend.contract.results.summary import Summary
+from coppice.plugin.dock.review.patch_panels import CAUSES_SETTING
 from coppice.plugin.dock.review.tab import REVIEWER_SETTING, ReviewTab
 from coppice.plugin.layers.results import add_group
 from coppice.plugin.resources import SAMPLE
 from coppice.plugin.review.layer import verdict_layer
-from coppice.plugin.review.result import moved
+from coppice.plugin.review.result import reprojected
+from coppice.plugin.review.review import Remarks
 from coppice.plugin.runtime.workers import WORKERS
 from coppice.plugin.wording import hectares
 
@@ -35,7 +37,7 @@ def map_into(folder, images=SAMPLE, dates=DATES, **settings):
 
 
 def rows(folder):
-    """As GDAL reads the review, which is how the backend does."""
+    """As GDAL reads the review, and so other programs do."""
     file = ogr.Open(str(folder / "review.gpkg"))
     found = [
         {**row.items(), "area": row.GetGeometryRef().GetArea()} for row in file.GetLayer("verdicts")
@@ -45,10 +47,6 @@ def rows(folder):
 
 def verdicts(folder):
     return [row["verdict"] for row in rows(folder)]
-
-
-def summary_of(folder):
-    return json.loads((folder / "summary.json").read_bytes())
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +61,7 @@ def folder(mapped, tmp_path):
 
 @pytest.fixture
 def review(dock, folder, project):
-    add_group(project, folder, summary_of(folder))
+    add_group(project, folder, Summary.read(folder))
     dock.review_tab.result.select(folder)
     dock.tabs.setCurrentWidget(dock.review_tab)
     yield dock.review_tab
@@ -73,7 +71,7 @@ def review(dock, folder, project):
 
 @pytest.fixture
 def page(review):
-    assert review.patches.review.layers[CLEARING]["patches"] >= 4
+    assert review.patches.review.result.changes[CLEARING].patches >= 4
     return review.patches
 
 
@@ -83,10 +81,10 @@ def press(review, qtbot):
 
 
 @pytest.fixture
-def tally(page, qtbot):
+def totals(page, qtbot):
     def latest():
-        qtbot.waitUntil(lambda: bool(page.tally.layers), timeout=PATIENCE)
-        return page.tally.layers[0]
+        qtbot.waitUntil(lambda: bool(page.totals.layers), timeout=PATIENCE)
+        return page.totals.layers[0]
 
     return latest
 
@@ -100,7 +98,7 @@ def pictures(qtbot):
     return shown
 
 
-def test_keys_save_verdicts_that_the_totals_and_the_map_follow(review, page, press, tally, folder):
+def test_keys_save_verdicts_that_the_totals_and_the_map_follow(review, page, press, totals, folder):
     review.reviewer.setText("Test model")
     first = page.patch
     page.remarks.cause.setEditText("Beavers")
@@ -120,20 +118,20 @@ def test_keys_save_verdicts_that_the_totals_and_the_map_follow(review, page, pre
     assert datetime.fromisoformat(accepted["time"]).utcoffset() is not None
     assert page.remarks.cause.findText("Beavers") >= 0
     assert page.heading.text().startswith("Patch 4 of")
-    totals = tally()
-    assert totals["accepted"] == pytest.approx(first.hectares, abs=1e-5)
-    assert totals["hectares"] == pytest.approx(totals["mapped"] - second.hectares, abs=1e-5)
-    shown = page.tally.table.topLevelItem(0)
-    assert (shown.text(1), shown.text(3)[:4]) == (hectares(totals["hectares"]), "2 of")
+    after = totals()
+    assert after.accepted == pytest.approx(first.hectares, abs=1e-5)
+    assert after.hectares == pytest.approx(after.mapped - second.hectares, abs=1e-5)
+    shown = page.totals.table.topLevelItem(0)
+    assert (shown.text(1), shown.text(3)[:4]) == (hectares(after.hectares), "2 of")
     assert [row["verdict"] for row in verdict_layer().getFeatures()] == ["accepted", "rejected"]
 
     press("bb")
     assert page.heading.text().endswith("Rejected.")
     press("a")
-    assert tally()["rejected"] == 0
+    assert totals().rejected == 0
     press("u")
     assert page.patch.key == second.key
-    assert tally()["rejected"] == pytest.approx(second.hectares, abs=1e-5)
+    assert totals().rejected == pytest.approx(second.hectares, abs=1e-5)
     press("uuu")
     assert (verdicts(folder), verdict_layer().featureCount()) == ([], 0)
 
@@ -156,7 +154,7 @@ def test_least_certain_first_and_skipped_patches_come_again(page, press):
         sureness.append(page.patch.confidence)
         press("a")
     assert sureness == sorted(sureness)
-    assert len(sureness) == page.review.layers[CLEARING]["patches"]
+    assert len(sureness) == page.review.result.changes[CLEARING].patches
     press("r")
     assert page.heading.text().endswith("Rejected. All are reviewed.")
 
@@ -171,11 +169,11 @@ def test_shows_the_patch_on_both_dates(page, pictures, qgis_canvas):
     assert pane.extent().contains(page.patch.shape.boundingBox())
     crs = qgis_canvas.mapSettings().destinationCrs()
     assert qgis_canvas.extent().contains(
-        moved(page.patch.shape, page.review.result.crs, crs).boundingBox()
+        reprojected(page.patch.shape, page.review.result.crs, crs).boundingBox()
     )
 
 
-def test_leaving_gives_back_the_view_unless_it_was_moved(dock, page, qgis_canvas):
+def test_leaving_gives_back_the_view_unless_it_was_reprojected(dock, page, qgis_canvas):
     whole = page.review.result.extent
     for pan, back in ((0, True), (300, False)):
         dock.tabs.setCurrentWidget(dock.report_tab)
@@ -193,7 +191,7 @@ def test_shows_a_folder_of_scenes_on_each_patchs_own_dates(review, tmp_path, pic
     WORKERS.run(MapJob((Image(str(scenes)),), str(tmp_path / "series")))
     review.result.select(tmp_path / "series")
     page = review.patches
-    assert page.layers.currentText().startswith("Clearing, all dates")
+    assert page.layer_choice.currentText().startswith("Clearing, all dates")
     before, after = pictures(page.viewer)
     assert before != after
     file = ogr.Open(str(tmp_path / "series" / "patches.gpkg"))
@@ -225,7 +223,9 @@ def test_says_when_imagery_is_gone_unless_the_project_has_it(review, tmp_path, q
     assert [pane.layers() for pane in viewer.panes] == [[layer] for layer in layers]
 
 
-def test_reshapes_on_a_picture_and_draws_on_the_map(page, press, tally, folder, mouse, qgis_canvas):
+def test_reshapes_on_a_picture_and_draws_on_the_map(
+    page, press, totals, folder, mouse, qgis_canvas
+):
     patch, result = page.patch, page.review.result
     press("e")
     type(mouse)(page.viewer.panes[1]).trace(patch.shape.boundingBox().scaled(1.2))
@@ -233,9 +233,9 @@ def test_reshapes_on_a_picture_and_draws_on_the_map(page, press, tally, folder, 
     assert (old["verdict"], new["verdict"]) == ("rejected", "accepted")
     assert old["area"] == pytest.approx(patch.shape.area())
     assert page.heading.text().endswith("Reshaped.")
-    assert tally()["added"] > 0
+    assert totals().added > 0
     press("r")  # the new outline goes too
-    assert tally()["added"] == tally()["accepted"] == 0
+    assert totals().added == totals().accepted == 0
     press("uu")
     assert verdicts(folder) == []
 
@@ -243,7 +243,7 @@ def test_reshapes_on_a_picture_and_draws_on_the_map(page, press, tally, folder, 
     qgis_canvas.setFixedSize(600, 600)
     qgis_canvas.window().show()  # until then the canvas draws at another size
     qgis_canvas.setDestinationCrs(degrees)
-    whole = moved(QgsGeometry.fromRect(result.extent), result.crs, degrees).boundingBox()
+    whole = reprojected(QgsGeometry.fromRect(result.extent), result.crs, degrees).boundingBox()
     qgis_canvas.setExtent(whole.scaled(4))
     tool = qgis_canvas.mapTool()
     press("d")
@@ -252,9 +252,9 @@ def test_reshapes_on_a_picture_and_draws_on_the_map(page, press, tally, folder, 
     assert "outside the area" in page.status.text()
     mouse.trace(whole.scaled(0.5))
     (drawn,) = rows(folder)
-    traced = moved(QgsGeometry.fromRect(whole.scaled(0.5)), degrees, result.crs)
+    traced = reprojected(QgsGeometry.fromRect(whole.scaled(0.5)), degrees, result.crs)
     assert drawn["area"] == pytest.approx(traced.area(), rel=0.1)
-    assert tally()["added"] > 0
+    assert totals().added > 0
     assert qgis_canvas.mapTool() is tool
     qgis_canvas.window().hide()
 
@@ -321,7 +321,7 @@ def test_other_dates_or_other_ground_get_no_verdicts(review, press, folder, tmp_
 
 
 def test_after_replacing_a_patch_is_reviewed_where_most_of_it_is_covered(review, page, folder):
-    patch, said = page.patch, ("", "", "")
+    patch = page.patch
     box = patch.shape.boundingBox()
     strips = (
         QgsGeometry.fromRect(QgsRectangle(box.xMinimum(), box.yMinimum(), x, box.yMaximum()))
@@ -330,11 +330,32 @@ def test_after_replacing_a_patch_is_reviewed_where_most_of_it_is_covered(review,
     parts = [patch.shape.intersection(strip) for strip in strips]
     under = [part for part in parts if part.area() < patch.shape.area() / 2][-1]
     for part, is_reviewed in ((under, False), (parts[parts.index(under) + 1], True)):
-        page.review.draw(CLEARING, part, said)
+        page.review.draw(CLEARING, part, Remarks())
         map_into(folder, overwrite=True)
         review.result.select(folder)
         assert page.review.is_reviewed(patch.key) == is_reviewed
     assert verdicts(folder) == ["accepted", "accepted"]
+
+
+def test_where_drawn_verdicts_overlap_the_later_one_stands(page):
+    patch = page.patch
+    box = QgsGeometry.fromRect(patch.shape.boundingBox().scaled(1.1))
+    page.review.decide(patch, "rejected", Remarks())
+    page.review.draw(CLEARING, box, Remarks(note="drawn"))
+    assert page.review.verdict_on(patch).note == "drawn"
+    page.review.undo()
+    assert page.review.verdict_on(patch).verdict == "rejected"
+
+
+def test_a_review_from_a_newer_release_is_explained(page, press, folder):
+    press("a")
+    with closing(sqlite3.connect(folder / "review.gpkg", isolation_level=None)) as other:
+        for function in ("ST_IsEmpty", "ST_MinX", "ST_MaxX", "ST_MinY", "ST_MaxY"):
+            other.create_function(function, 1, lambda blob: 0)  # the index's triggers name them
+        other.execute("UPDATE verdicts SET format = 99")
+    press("r")
+    assert "later Coppice" in page.status.text()
+    assert verdicts(folder) == ["accepted"]
 
 
 @pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="lists open files as Linux does")
@@ -344,7 +365,7 @@ def test_an_open_review_holds_no_file_open(dock, folder, qtbot, pictures):
     dock.tabs.setCurrentWidget(review)
     review.patches.accept_button.click()
     pictures(review.patches.viewer)
-    qtbot.waitUntil(lambda: bool(review.patches.tally.layers), timeout=PATIENCE)
+    qtbot.waitUntil(lambda: bool(review.patches.totals.layers), timeout=PATIENCE)
 
     def none_is_open():  # once the next patch's pictures have been fetched too
         assert not WORKERS.busy
@@ -355,10 +376,10 @@ def test_an_open_review_holds_no_file_open(dock, folder, qtbot, pictures):
     qtbot.waitUntil(none_is_open)
 
 
-def test_a_locked_file_is_explained_and_a_logged_one_is_read(page, press, folder, tally):
+def test_a_locked_file_is_explained_and_a_logged_one_is_read(page, press, folder, totals):
     press("a")
     patch = page.patch
-    tally()
+    totals()
     with closing(sqlite3.connect(folder / "review.gpkg", isolation_level=None)) as other:
         other.execute("PRAGMA journal_mode = WAL")
         other.execute("BEGIN IMMEDIATE")
@@ -369,7 +390,7 @@ def test_a_locked_file_is_explained_and_a_logged_one_is_read(page, press, folder
         other.execute("ROLLBACK")
         press("r")
         assert not page.status.text()
-        assert tally()["rejected"] == pytest.approx(patch.hectares, abs=1e-5)
+        assert totals().rejected == pytest.approx(patch.hectares, abs=1e-5)
 
 
 def test_a_file_that_cannot_be_written_or_read_is_left_alone(review, page, press, folder):
@@ -412,19 +433,19 @@ def test_labels_a_sample_blind_and_estimates(
     assert labels()[:5] == [1, 0, None, 1, None]
     press("u")
     page.load()
-    assert (labels()[3], page.at) == (None, 3)  # "can't tell" is not asked again
+    assert (labels()[3], page.index) == (None, 3)  # "can't tell" is not asked again
 
     # With the map's own answers, the estimate is the map's own figure.
     mask = gdal.Open(str(folder / f"{CLEARING}.tif"))
     to_pixels, classes = gdal.InvGeoTransform(mask.GetGeoTransform()), mask.ReadAsArray()
     press("bbb")
     for index, point in enumerate(page.sample.points):
-        page.at = index
-        column, line = gdal.ApplyGeoTransform(to_pixels, point.place.x(), point.place.y())
+        page.index = index
+        column, line = gdal.ApplyGeoTransform(to_pixels, point.location.x(), point.location.y())
         press("y" if classes[int(line), int(column)] else "n")
     wait(review)
-    figure = float(review.estimate.heading.text().splitlines()[1].split()[0])
-    assert figure == pytest.approx(page.entry["hectares"], abs=0.02)
+    estimated = float(review.estimate.heading.text().splitlines()[1].split()[0])
+    assert estimated == pytest.approx(page.layer.hectares, abs=0.02)
     assert "(user's accuracy): 100%" in review.estimate.details.text()
     assert "•" in review.estimate.details.text()  # that these are few points
     assert qgis_canvas.extent() == view
@@ -436,7 +457,7 @@ def test_labels_a_sample_blind_and_estimates(
     kept = ogr.Open(str(folder / f"earlier_sample_{CLEARING}.gpkg"))
     assert [point["reference"] for point in kept.GetLayer(0)] == labelled
     assert set(labels()) == {None}
-    page.entry["hectares"] += 1  # as after a rerun with Replace
+    page._layers[0] = replace(page.layer, hectares=page.layer.hectares + 1)  # as after a rerun
     page.load()
     assert "earlier map" in page.advice.text()
     review.mode.setCurrentIndex(0)
@@ -470,7 +491,7 @@ def test_one_date_has_only_a_sample_and_a_stray_folder_is_refused(review, tmp_pa
     review.result.select(map_into(tmp_path / "one", dates=DATES[:1]))
     assert review.result.folders()[0] == tmp_path / "one"
     assert review.page is review.sample
-    assert review.sample.layers.currentText() == "Vegetation 2018-07-01"
+    assert review.sample.layer_choice.currentText() == "Vegetation 2018-07-01"
 
 
 def test_learns_a_model_for_the_map_tab(

@@ -1,1 +1,1 @@
-"""The Report tab: from a reviewed result to figures, files and a report to sign."""
+"""The Report tab: from a reviewed result to tables, exports and a report to sign."""

@@ -1,11 +1,11 @@
-"""The choice of one of the user's own vector layers, or of none."""
+"""The choice of one of the user's own vector layers, and of one of its fields."""
 
 from __future__ import annotations
 
 from qgis.core import QgsProcessingFeatureSourceDefinition, QgsProject, QgsVectorLayer
 from qgis.gui import QgsMapLayerComboBox
 from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QCheckBox, QWidget
+from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from ...layers.results import is_result
 from ...wording import tr
@@ -13,12 +13,15 @@ from ..widgets import column, narrow, row
 
 
 class LayerBox(QWidget):
-    changed = pyqtSignal()
+    """A layer that is not one of Coppice's results, or none."""
+
+    changed = pyqtSignal()  # the layer, or which of its features are meant
 
     def __init__(self, filters: object, *beside: QWidget) -> None:
         super().__init__()
         self._watched: QgsVectorLayer | None = None
-        QgsProject.instance().layersWillBeRemoved.connect(self._let_go)  # before the list hears
+        # Connected before the combo box is made, so that this is told first.
+        QgsProject.instance().layersWillBeRemoved.connect(self._clear_if_removed)
         self.choice = narrow(QgsMapLayerComboBox())
         self.choice.setFilters(filters)
         self.choice.setAllowEmptyLayer(True, tr("None"))
@@ -27,7 +30,7 @@ class LayerBox(QWidget):
         self._leave_out_results()
         self.choice.setCurrentIndex(0)
         self.selected.hide()
-        self.choice.currentIndexChanged.connect(self._follow)
+        self.choice.currentIndexChanged.connect(self._layer_changed)
         self.selected.toggled.connect(self.changed)
         QgsProject.instance().layersAdded.connect(self._leave_out_results)
 
@@ -35,11 +38,13 @@ class LayerBox(QWidget):
         return self.choice.currentLayer()
 
     def source(self) -> QgsProcessingFeatureSourceDefinition | None:
-        if (layer := self.layer()) is None:
+        """The choice, as an algorithm's parameter."""
+        layer = self.layer()
+        if layer is None:
             return None
         return QgsProcessingFeatureSourceDefinition(layer.id(), self.selected.isChecked())
 
-    def _follow(self) -> None:
+    def _layer_changed(self) -> None:
         if self.layer() is self._watched:  # it only moved in the list
             return
         if self._watched is not None:
@@ -61,6 +66,37 @@ class LayerBox(QWidget):
         layers = QgsProject.instance().mapLayers().values()
         self.choice.setExceptedLayerList([layer for layer in layers if is_result(layer)])
 
-    def _let_go(self, layer_ids: list[str]) -> None:
+    def _clear_if_removed(self, layer_ids: list[str]) -> None:
         if self._watched is not None and self._watched.id() in layer_ids:
-            self.choice.setCurrentIndex(0)  # never the next one along, unasked
+            self.choice.setCurrentIndex(0)  # or the combo box would choose the next layer
+
+
+class FieldBox(QComboBox):
+    """One of the fields of a LayerBox's layer, or Automatic."""
+
+    def __init__(self, layers: LayerBox, *others: tuple[str, str]) -> None:
+        """`others` are further choices that are not fields, each as its label and its value."""
+        super().__init__()
+        narrow(self)
+        self._layers = layers
+        self._others = [(tr("Automatic"), ""), *others]
+        layers.changed.connect(self._list_fields)
+        self._list_fields()
+
+    def field(self) -> str:
+        return self.currentData()
+
+    def showPopup(self) -> None:
+        self._list_fields()  # a join may have added some
+        super().showPopup()
+
+    def _list_fields(self) -> None:
+        chosen = self.field()
+        layer = self._layers.layer()
+        self.clear()
+        for label, value in self._others:
+            self.addItem(label, value)
+        if layer is not None:
+            for name in layer.fields().names():
+                self.addItem(name, name)
+        self.setCurrentIndex(max(self.findData(chosen), 0))

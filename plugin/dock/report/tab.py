@@ -1,4 +1,4 @@
-"""The Report tab: runs the algorithms that turn a result into figures and a report."""
+"""The Report tab: runs the algorithms that turn a result into tables, exports and a report."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from qgis.core import QgsProcessingException
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtWidgets import QHBoxLayout, QMenu, QPushButton, QWidget
 
+from ....backend.contract.results.summary import Result
 from ...layers.names import permit_parts
 from ...processing.base import Parameters
 from ...processing.export import FORMATS
@@ -22,19 +23,18 @@ from ..result_box import ResultBox
 from ..tab import Tab
 from ..widgets import Form
 from .form import ReportForm
-from .tally import Tally
-from .written import Written
+from .panels import ReportTotalsPanel, WrittenFilesPanel
 
-_TABLES = (".gpkg", ".csv", ".xlsx")
+_TABLE_SUFFIXES = (".gpkg", ".csv", ".xlsx")
 
 
 class ReportTab(Tab):
     def __init__(self, canvas: QgsMapCanvas) -> None:
         super().__init__(tr("Write report"))
         self.result = ResultBox()
-        self.tally = Tally()
+        self.totals = ReportTotalsPanel()
         self.form = ReportForm()
-        self.written = Written()
+        self.written = WrittenFilesPanel()
         self.stands_button = QPushButton(tr("Stand table"))
         self.permits_button = QPushButton(tr("Permit check"))
         self.export_button = QPushButton(tr("To the field"))
@@ -46,7 +46,7 @@ class ReportTab(Tab):
             self.export_button.menu().addAction(name, partial(self.export, suffix))
         top = QWidget()
         Form(top).add(tr("Result"), self.result)
-        self.lay_out(top, self.tally, self.form, self.written)
+        self.lay_out(top, self.totals, self.form, self.written)
         self._add_to_footer(self.stands_button, self.permits_button, self.export_button)
 
         self.stands_button.clicked.connect(self.tabulate_stands)
@@ -57,20 +57,21 @@ class ReportTab(Tab):
 
     def refresh(self) -> None:
         super().refresh()
-        if (folder := self.result.folder()) is None:
-            self.tally.clear(tr("Make a result in the Map tab, or open a result's folder."))
+        folder = self.result.folder()
+        if folder is None:
+            self.totals.clear(tr("Make a result in the Map tab, or open a result's folder."))
         elif self.isVisible() and backend_python() is not None:  # a closed panel starts no backend
-            self.tally.ask({**self.form.parameters(), "RESULT": str(folder)})
+            self.totals.refresh({**self.form.parameters(), "RESULT": str(folder)})
 
     def stop(self) -> None:
         super().stop()
-        self.tally.clear()
+        self.totals.clear()
 
     def tabulate_stands(self) -> None:
-        self._write("coppice:stands", tr("Stands"), _TABLES, self._show_table)
+        self._write("coppice:stands", tr("Stands"), _TABLE_SUFFIXES, self._show_table)
 
     def check_permits(self) -> None:
-        self._write("coppice:permits", tr("Permit check"), _TABLES, self._show_table)
+        self._write("coppice:permits", tr("Permit check"), _TABLE_SUFFIXES, self._show_table)
 
     def export(self, suffix: str) -> None:
         self._write("coppice:export", tr("Patches"), (suffix,), self._show_export)
@@ -85,34 +86,37 @@ class ReportTab(Tab):
         name: str,
         suffixes: tuple[str, ...],
         then: Callable[[Parameters], None],
-        more: Callable[[], Parameters] = dict,
+        extra_parameters: Callable[[], Parameters] = dict,
     ) -> None:
+        """Runs the algorithm into the result's folder, under a name that no such file has yet."""
+
         def read() -> Parameters:
-            if (folder := self.result.folder()) is None:
+            folder = self.result.folder()
+            if folder is None:
                 raise QgsProcessingException(tr("Choose a result, or make one in the Map tab."))
             self.written.hide()
-            if self.form.forest.layer() is not None:  # which may have been edited
+            if self.form.forest.layer() is not None:  # its features may have been edited
                 self.refresh_soon()
             path = fresh_path(folder, f"{name} {datetime.now():%Y-%m-%d}", *suffixes)
             paths = {"RESULT": str(folder), "OUTPUT": str(path)}
-            return {**self.form.parameters(), **more(), **paths}
+            return {**self.form.parameters(), **extra_parameters(), **paths}
 
         self.start(algorithm, read, then)
 
     def _show_table(self, outputs: Parameters) -> None:
         files = {tr("Open workbook"): outputs["XLSX"], tr("Open CSV"): outputs["CSV"]}
         areas = permit_parts(json.loads(outputs.get("STATUSES", "{}")))
-        self._show(tr("{name} is on the map, and saved."), outputs, files, areas)
+        self._show_written(tr("{name} is on the map, and saved."), outputs, files, areas)
 
     def _show_export(self, outputs: Parameters) -> None:
         patches = tr("Patches: {count}.").format(count=outputs["PATCHES"])
-        self._show(tr("{file} is saved.") + " " + patches, outputs, {}, [])
+        self._show_written(tr("{file} is saved.") + " " + patches, outputs, {}, [])
 
     def _show_report(self, outputs: Parameters) -> None:
         files = {tr("Open PDF"): outputs["PDF"], tr("HTML"): outputs["OUTPUT"]}
-        self._show(tr("{name} is saved."), outputs, files, [])
+        self._show_written(tr("{name} is saved."), outputs, files, [])
 
-    def _show(
+    def _show_written(
         self,
         heading: str,
         outputs: Parameters,
@@ -120,9 +124,11 @@ class ReportTab(Tab):
         areas: list[tuple[str, float]],
     ) -> None:
         path = Path(outputs["OUTPUT"])
+        paths = {label: Path(file) for label, file in files.items()}
+        paths[tr("Folder")] = path.parent
         self.written.show_files(
             heading.format(name=path.stem, file=path.name),
-            {**{label: Path(file) for label, file in files.items()}, tr("Folder"): path.parent},
+            paths,
             self.runner.feedback.warnings,
             areas,
             outputs.get("LAYOUT"),
@@ -130,7 +136,7 @@ class ReportTab(Tab):
         self.scroll_to(self.written)
 
     def _add_to_footer(self, *buttons: QPushButton) -> None:
-        """Above Write report, so always in sight."""
+        """Puts them above Write report, where they are always in sight."""
         row = QHBoxLayout()
         for button in buttons:
             row.addWidget(button)
@@ -138,7 +144,8 @@ class ReportTab(Tab):
         self.footer.insertLayout(self.footer.count() - 1, row)
 
     def _follow_result(self) -> None:
-        self.form.plots.show_result(self.result.folder(), self.result.summary())
+        folder, summary = self.result.folder(), self.result.summary()
+        self.form.plots.show_result(Result(folder, summary) if folder and summary else None)
         self.written.hide()
-        self.tally.clear()
+        self.totals.clear()
         self.refresh_soon()

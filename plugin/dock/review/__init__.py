@@ -1,1 +1,1 @@
-"""The Review tab."""
+"""The Review tab: verdicts on a result's patches, and labels for its accuracy sample."""

@@ -22,17 +22,32 @@ from ...wording import tr
 from ..widgets import Note, narrow
 from .viewer import Viewer
 
+_SHORTCUT_MODIFIERS = (
+    Qt.KeyboardModifier.ControlModifier
+    | Qt.KeyboardModifier.AltModifier
+    | Qt.KeyboardModifier.MetaModifier
+)
 
-class Page(QWidget):
+
+class ReviewPage(QWidget):
     def __init__(self, reviewer: QLineEdit) -> None:
         super().__init__()
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName(tr("Review. Each button names its key."))
         self._reviewer = reviewer
-        self._keys: dict[int, QPushButton] = {}
+        self._buttons_by_key: dict[int, QPushButton] = {}
         self.viewer = Viewer()
-        self.heading, self.status = Note(self), Note(self)
+        self.heading = Note(self)
+        self.status = Note(self)
         self.undo_button = self.button(tr("Undo"), "U", self.undo)
+
+    def enter(self) -> None:
+        """Called as the page comes into sight. Until then it asks the backend nothing."""
+        raise NotImplementedError
+
+    def leave(self) -> None:
+        """Stops its requests, and takes its marks off the main map."""
+        raise NotImplementedError
 
     def undo(self) -> None:
         raise NotImplementedError
@@ -41,16 +56,17 @@ class Page(QWidget):
         return self._reviewer.text().strip()
 
     def button(self, text: str, key: str, action: Callable[[], None]) -> QPushButton:
+        """A button that `key` presses too, while the page has the focus."""
         button = QPushButton(f"{text} ({key})")
         button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        # evenly() gives it more than its share if its words need that.
+        # So that even_row() gives it more than an even share if its text needs that.
         button.setMinimumWidth(button.fontMetrics().horizontalAdvance(f"{button.text()}00"))
         button.clicked.connect(partial(self.attempt, action))
-        self._keys[ord(key)] = button
+        self._buttons_by_key[ord(key)] = button
         return button
 
     def choice(self, name: str) -> QComboBox:
-        """A list that hands the keys back, which it would otherwise take for a search."""
+        """A combo box that gives the focus back, or it would take the next keys as a search."""
         box = narrow(QComboBox(), name)
         box.activated.connect(self.take_keys)
         return box
@@ -59,6 +75,7 @@ class Page(QWidget):
         self.setFocus()
 
     def attempt(self, action: Callable[[], None], *_: object) -> None:
+        """Runs the action, and shows its refusal. A signal's own arguments are ignored."""
         self.status.say("")
         try:
             action()
@@ -75,9 +92,10 @@ class Page(QWidget):
         return bool(super().event(event))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if (button := self._button_for(event)) is None:
+        button = self._button_for(event)
+        if button is None:
             super().keyPressEvent(event)
-        elif not event.isAutoRepeat():  # a held key would judge ground that nobody saw
+        elif not event.isAutoRepeat():  # a held key would judge patches that nobody saw
             button.click()
 
     def _button_for(self, event: QKeyEvent) -> QPushButton | None:
@@ -85,14 +103,14 @@ class Page(QWidget):
             return None
         if event.matches(QKeySequence.StandardKey.Undo):
             return self.undo_button
-        keys = Qt.KeyboardModifier
-        if event.modifiers() & (keys.ControlModifier | keys.AltModifier | keys.MetaModifier):
+        if event.modifiers() & _SHORTCUT_MODIFIERS:
             return None
-        button = self._keys.get(event.key())
+        button = self._buttons_by_key.get(event.key())
         return button if button is not None and button.isVisible() else None
 
 
-def evenly(*widgets: QWidget) -> QHBoxLayout:
+def even_row(*widgets: QWidget) -> QHBoxLayout:
+    """Side by side, at equal widths."""
     layout = QHBoxLayout()
     layout.setSpacing(3)
     for widget in widgets:

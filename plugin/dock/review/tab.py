@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from functools import partial
-from pathlib import Path
 
 from qgis.core import QgsProcessingException, QgsSettings
 from qgis.gui import QgsMapCanvas
@@ -12,13 +11,16 @@ from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtGui import QHideEvent, QShowEvent
 from qgis.PyQt.QtWidgets import QLineEdit, QTabBar, QWidget
 
+from ....backend.contract.codec import decode
 from ....backend.contract.jobs import LearnJob
+from ....backend.contract.results.estimation import AreaEstimate
+from ....backend.contract.results.summary import Layer
 from ...layers.names import layer_name
 from ...processing.base import Parameters
-from ...review.carry import carry_over
-from ...review.result import Entry, Result
-from ...review.review import Review
+from ...review.result import LocatedResult
+from ...review.review import ReviewSession
 from ...review.sample import sample_path
+from ...review.verdicts import carry_over
 from ...runtime.pins import TRAINING
 from ...wording import tr
 from ..output import fresh_model, fresh_path
@@ -26,11 +28,13 @@ from ..result_box import ResultBox
 from ..tab import Tab
 from ..train.outcome import Outcome
 from ..widgets import Note, agrees, row
-from .main_map import MainMap
+from .canvas import MainMap
+from .page import ReviewPage
 from .patch_page import PatchPage
 from .sample_page import SamplePage
 
 REVIEWER_SETTING = "coppice/reviewer"
+_PATCH_MODE, _SAMPLE_MODE = 0, 1
 
 
 class ReviewTab(Tab):
@@ -52,25 +56,27 @@ class ReviewTab(Tab):
         top = QWidget()
         top.setLayout(row(self.result, self.reviewer))
         top.layout().setAlignment(self.reviewer, Qt.AlignmentFlag.AlignTop)
-        self.notice, self.outcome = Note(self), Outcome(self)
+        self.notice = Note(self)
+        self.outcome = Outcome(self)
         self.outcome.features_button.hide()
-        self._map = main_map = MainMap(canvas)
-        self.patches = PatchPage(main_map, self.reviewer)
-        self.sample = SamplePage(main_map, self.reviewer)
-        self._pages, self.estimate = (self.patches, self.sample), self.sample.estimate
+        self._main_map = MainMap(canvas)
+        self.patches = PatchPage(self._main_map, self.reviewer)
+        self.sample = SamplePage(self._main_map, self.reviewer)
+        self.estimate = self.sample.estimate
+        self._pages: tuple[ReviewPage, ...] = (self.patches, self.sample)
         self.lay_out(top, self.notice, self.mode, *self._pages, self.estimate, self.outcome)
 
         self.result.changed.connect(self._open)
         self.mode.currentChanged.connect(self._show_page)
         self.reviewer.textChanged.connect(_remember_reviewer)
-        self.reviewer.returnPressed.connect(self._hand_over_keys)
+        self.reviewer.returnPressed.connect(self._focus_page)
         self.sample.size_form.draw_button.clicked.connect(self.draw_sample)
         self.sample.completed.connect(self._estimate)
         self.runner.busy_changed.connect(self.sample.setDisabled)
         self._open()
 
     @property
-    def page(self) -> PatchPage | SamplePage:
+    def page(self) -> ReviewPage:
         return self._pages[self.mode.currentIndex()]
 
     def run(self) -> None:
@@ -80,10 +86,12 @@ class ReviewTab(Tab):
             self._estimate()
 
     def draw_sample(self) -> None:
-        if (result := self.sample.result) is None:
+        """Draws it under another name, so that a run which fails leaves the earlier sample."""
+        result = self.sample.result
+        if result is None:
             return
-        entry = self.sample.entry
-        path = sample_path(result, entry)
+        layer = self.sample.layer
+        path = sample_path(result.folder, layer)
         question = tr(
             "This layer has a sample already. Draw a new one? The old one is kept beside it, "
             "under another name."
@@ -91,12 +99,16 @@ class ReviewTab(Tab):
         if path.exists() and not agrees(self, question):
             return
         draft = fresh_path(path.parent, f"new_{path.stem}", path.suffix)
-        parameters = {"MAP": str(result.folder / entry["path"]), "OUTPUT": str(draft)}
-        self.start(
-            "coppice:sample",
-            lambda: parameters | self.sample.size_form.parameters(),
-            partial(self.sample.attempt, partial(self._take_sample, result, entry, draft)),
-        )
+
+        def parameters() -> Parameters:
+            size = self.sample.size_form.parameters()
+            return {"MAP": str(result.path_of(layer)), "OUTPUT": str(draft), **size}
+
+        def use_draft() -> None:
+            self.sample.replace_sample(result.folder, layer, draft)
+            self.sample.status.say("\n".join(self.runner.feedback.warnings))
+
+        self.start("coppice:sample", parameters, lambda outputs: self.sample.attempt(use_draft))
 
     def refresh(self) -> None:
         was_offered = not self.offer.isHidden()
@@ -116,9 +128,10 @@ class ReviewTab(Tab):
 
     def hideEvent(self, event: QHideEvent) -> None:
         super().hideEvent(event)
-        # Only for another tab: not as QGIS is minimised, nor as it closes and can't draw.
-        if not event.spontaneous() and (tabs := self.parentWidget()) and tabs.isVisible():
-            self._map.restore_view()
+        # Only when another tab is chosen: not as QGIS is minimised, nor as it closes.
+        tabs = self.parentWidget()
+        if not event.spontaneous() and tabs and tabs.isVisible():
+            self._main_map.restore_view()
         for page in self._pages:
             page.leave()
 
@@ -131,44 +144,48 @@ class ReviewTab(Tab):
             if folder is None or summary is None:
                 self.notice.say(tr("Run the Map tab first, or open the folder of a result."))
             else:
-                result = Result.of(folder, summary)
+                result = LocatedResult.of(folder, summary)
                 self._carry_over(result)
-                review = Review(result) if result.changes() else None
+                review = ReviewSession(result) if result.changes else None
         except QgsProcessingException as error:
             self.notice.say(str(error), problem=True)
         self.patches.open(review)
         self.sample.open(result)
-        if result is not None and not result.changes():
-            self.mode.setCurrentIndex(1)
-        self.mode.setTabEnabled(0, result is None or bool(result.changes()))
+        has_one_date = result is not None and not result.changes
+        if has_one_date:
+            self.mode.setCurrentIndex(_SAMPLE_MODE)
+        self.mode.setTabEnabled(_PATCH_MODE, not has_one_date)
         self.mode.setHidden(result is None)
         self._show_page()
 
-    def _carry_over(self, result: Result) -> None:
+    def _carry_over(self, result: LocatedResult) -> None:
         try:
-            said = carry_over(result, self.result.folders())
-            self.notice.say(said)
+            outcome = carry_over(result, self.result.folders())
+            self.notice.say(outcome)
         except QgsProcessingException as error:
-            said = tr("Earlier verdicts could not be carried over. {reason}").format(reason=error)
-            self.notice.say(said, problem=True)
-        if said:
-            self.carried.emit(said)
+            outcome = tr("Earlier verdicts could not be carried over. {reason}").format(
+                reason=error
+            )
+            self.notice.say(outcome, problem=True)
+        if outcome:
+            self.carried.emit(outcome)
 
     def _show_page(self) -> None:
-        is_patches = self.page is self.patches
-        if is_patches:
+        if self.page is self.patches:
             self.estimate.hide()
-        is_open = (self.patches.review if is_patches else self.sample.result) is not None
+            is_open = self.patches.review is not None
+            self.run_button.setText(tr("Learn from the review"))
+        else:
+            is_open = self.sample.result is not None
+            self.run_button.setText(tr("Estimate the hectares"))
         for page in self._pages:
             page.leave()
             page.setVisible(is_open and page is self.page)
-        learn, estimate = tr("Learn from the review"), tr("Estimate the hectares")
-        self.run_button.setText(learn if is_patches else estimate)
         self.run_button.setEnabled(is_open)
         if self.page.isVisible():
             self.page.attempt(self.page.enter)
 
-    def _hand_over_keys(self) -> None:
+    def _focus_page(self) -> None:
         self.page.take_keys()
 
     def _learn_parameters(self) -> Parameters:
@@ -185,25 +202,24 @@ class ReviewTab(Tab):
         self.scroll_to(self.outcome)
         self.trained.emit(outputs["OUTPUT"])
 
-    def _take_sample(self, result: Result, entry: Entry, draft: Path) -> None:
-        self.sample.adopt(result, entry, draft)
-        self.sample.status.say("\n".join(self.runner.feedback.warnings))
-
     def _estimate(self) -> None:
-        if (result := self.sample.result) is not None and self.runner.task is None:
-            entry = self.sample.entry
-            self.start(
-                "coppice:estimate",
-                lambda: {"MAP": str(result.folder / entry["path"]), **self.sample.points()},
-                partial(self._show_estimate, result, entry),
-            )
+        result = self.sample.result
+        if result is None or self.runner.task is not None:
+            return
+        layer = self.sample.layer
 
-    def _show_estimate(self, result: Result, entry: Entry, outputs: Parameters) -> None:
-        if result is self.sample.result:
-            estimate, notices = json.loads(outputs["ESTIMATE"]), self.runner.feedback.warnings
-            self.estimate.show_estimate(layer_name(entry), estimate, notices)
-            self.scroll_to(self.estimate)
-            self.sample.take_keys()
+        def parameters() -> Parameters:
+            return {"MAP": str(result.path_of(layer)), **self.sample.point_parameters()}
+
+        self.start("coppice:estimate", parameters, partial(self._show_estimate, result, layer))
+
+    def _show_estimate(self, result: LocatedResult, layer: Layer, outputs: Parameters) -> None:
+        if result is not self.sample.result:  # another was opened meanwhile
+            return
+        estimate = decode(AreaEstimate, json.loads(outputs["ESTIMATE"]))
+        self.estimate.show_estimate(layer_name(layer), estimate, self.runner.feedback.warnings)
+        self.scroll_to(self.estimate)
+        self.sample.take_keys()
 
 
 def _remember_reviewer(name: str) -> None:
