@@ -1,4 +1,4 @@
-"""What Coppice's algorithms share."""
+"""The stages of an algorithm's run, and careful readers for its parameters."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from qgis.core import (
     QgsProcessingFeedback,
     QgsProcessingParameterDefinition,
     QgsProject,
+    QgsRasterLayer,
     QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QThread
@@ -30,18 +31,21 @@ from ..runtime.environment import note_proxy
 from ..runtime.locks import claimed
 from ..sources.features import FeatureCopy
 from ..wording import tr
-from .discreet import by_id
+from .redaction import by_id
 from .session import SESSION
 
 Parameters = dict[str, Any]
 
 
 def is_set(parameters: Parameters, name: str) -> bool:
-    value = parameters.get(name)
+    return has_value(parameters.get(name))
+
+
+def has_value(value: object) -> bool:
     return not (value is None or str(value) in ("", "NULL"))  # Qt 5 has a null of its own
 
 
-def _is_part(source: QgsProcessingFeatureSourceDefinition) -> bool:
+def _is_subset(source: QgsProcessingFeatureSourceDefinition) -> bool:
     is_filtered = getattr(source, "filterExpression", "")  # from QGIS 3.32
     return bool(source.selectedFeaturesOnly or source.featureLimit >= 0 or is_filtered)
 
@@ -54,12 +58,12 @@ class CoppiceAlgorithm(QgsProcessingAlgorithm):
         return QIcon(str(ICON))
 
     def add(
-        self, parameter: QgsProcessingParameterDefinition, help_text: str, rare: bool = False
+        self, parameter: QgsProcessingParameterDefinition, help_text: str, advanced: bool = False
     ) -> None:
         parameter.setHelp(help_text)
-        if rare:
-            advanced = QgsProcessingParameterDefinition.Flag.FlagAdvanced
-            parameter.setFlags(parameter.flags() | advanced)
+        if advanced:
+            flag = QgsProcessingParameterDefinition.Flag.FlagAdvanced
+            parameter.setFlags(parameter.flags() | flag)
         self.addParameter(parameter)
 
     def preprocessParameters(self, parameters: Parameters) -> Parameters:
@@ -74,7 +78,7 @@ class CoppiceAlgorithm(QgsProcessingAlgorithm):
         self._load = self.is_ticked(parameters, "LOAD", context)
         self.copy_inputs(parameters, context)
         if sys.platform == "win32" and self.is_ticked(parameters, "OVERWRITE", context):
-            self._let_go_of_output(parameters, context)
+            self._release_output(parameters, context)
         return True
 
     def copy_inputs(self, parameters: Parameters, context: QgsProcessingContext) -> None:
@@ -94,6 +98,7 @@ class CoppiceAlgorithm(QgsProcessingAlgorithm):
     def work(
         self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> Parameters:
+        """Off the main thread: do the work, and return the outputs."""
         raise NotImplementedError
 
     def postProcessAlgorithm(
@@ -129,15 +134,22 @@ class CoppiceAlgorithm(QgsProcessingAlgorithm):
         """Call on the main thread. None where the parameter is not set."""
         if not is_set(parameters, name):
             return None
-        if (layer := self.vector_layer(parameters, name, context)) is None or not layer.isValid():
-            label = self.parameterDefinition(name).description()
-            raise QgsProcessingException(
-                tr("{parameter}: QGIS cannot open this layer.").format(parameter=label)
-            )
+        layer = self.checked_layer(name, self.vector_layer(parameters, name, context))
         given, only = parameters[name], None
-        if isinstance(given, QgsProcessingFeatureSourceDefinition) and _is_part(given):
+        if isinstance(given, QgsProcessingFeatureSourceDefinition) and _is_subset(given):
             only = list(self.parameterAsSource(parameters, name, context).allFeatureIds())
         return FeatureCopy.of(layer, only)
+
+    def checked_layer(
+        self, name: str, layer: QgsMapLayer | None
+    ) -> QgsRasterLayer | QgsVectorLayer:
+        """Refuse what the parameter of this name gave, unless it is a layer that can be read."""
+        if isinstance(layer, (QgsRasterLayer, QgsVectorLayer)) and layer.isValid():
+            return layer
+        label = self.parameterDefinition(name).description()
+        raise QgsProcessingException(
+            tr("{parameter}: QGIS cannot open this layer.").format(parameter=label)
+        )
 
     def vector_layer(
         self, parameters: Parameters, name: str, context: QgsProcessingContext
@@ -179,7 +191,7 @@ class CoppiceAlgorithm(QgsProcessingAlgorithm):
         return self.parameterAsDouble(parameters, name, context) if given else None
 
     def output_path(self, parameters: Parameters, context: QgsProcessingContext) -> str:
-        """Ask once. No other job may then write there until this one ends."""
+        """Claim OUTPUT, so that no other job writes there until this one ends. Call it once."""
         path = Path(self.parameterAsFileOutput(parameters, "OUTPUT", context)).absolute()
         busy = tr("Another job is writing to {path}. Wait for it to end, or choose another place.")
         self._claims.enter_context(claimed(path, busy.format(path=path)))
@@ -188,10 +200,11 @@ class CoppiceAlgorithm(QgsProcessingAlgorithm):
     def open_project(self, context: QgsProcessingContext) -> QgsProject | None:
         """None once it has been closed, or on a model's thread, where older QGIS post-processes."""
         project = context.project()
-        ours = project is not None and project.thread() == QThread.currentThread()
-        return project if ours and self._projects_closed == SESSION.projects_closed else None
+        is_on_this_thread = project is not None and project.thread() == QThread.currentThread()
+        is_open = self._projects_closed == SESSION.projects_closed
+        return project if is_on_this_thread and is_open else None
 
-    def _let_go_of_output(self, parameters: Parameters, context: QgsProcessingContext) -> None:
+    def _release_output(self, parameters: Parameters, context: QgsProcessingContext) -> None:
         """Windows replaces no file that a layer has open."""
         out, project = parameters.get("OUTPUT"), self.open_project(context)
         if isinstance(out, str) and project is not None:

@@ -6,33 +6,43 @@ from dataclasses import replace
 from pathlib import Path
 
 from qgis.core import (
+    QgsProcessing,
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
     QgsProcessingOutputFile,
     QgsProcessingOutputHtml,
     QgsProcessingOutputString,
+    QgsProcessingParameterEnum,
+    QgsProcessingParameterMatrix,
+    QgsProcessingParameterString,
 )
 
-from ...backend.contract.jobs import VEGETATION, CompareJob, DataSet
+from ...backend.contract.codec import decode
+from ...backend.contract.jobs import CATALOGUE, VEGETATION, CompareJob, DataSet, Image, Labels
 from ...backend.contract.messages import Message
 from ...backend.contract.messages.language import read_number
+from ...backend.contract.results.comparison import CompareResult
 from ..layers.training import remember
 from ..runtime.pins import TRAINING
 from ..runtime.tiers import require
-from ..wording import say, tr
-from .base import CoppiceAlgorithm, Parameters, is_set
-from .compare_parameters import TEST, declare
-from .imagery import Imagery
-from .labels import LabelSources
-from .relay import run_job
-from .scratch import is_temporary, scratch_folder
+from ..wording import say, stored, tr
+from .base import Parameters, has_value
+from .feedback import run_job
+from .imagery import Imagery, declare_imagery
+from .labels import LabelSources, declare_labels
+from .options import JobAlgorithm, Request, add_option, label_of
+from .redaction import LayersParameter, PathsParameter
+from .scratch import is_temporary
 
-_GROUND = "IMAGES", "PRODUCTS", "LABELS", "LABEL_FOLDERS"
-_COLUMNS = 5  # of TRANSFER
+_TEST = "TEST_"  # the prefix of the parameters that give the test data
+_DATA_PARAMETERS = ("IMAGES", "PRODUCTS", "LABELS", "LABEL_FOLDERS")
+_TRANSFER_COLUMNS = 5
 
 
-class CompareAlgorithm(CoppiceAlgorithm):
+class CompareAlgorithm(JobAlgorithm[CompareJob]):
+    job_type = CompareJob
+
     def name(self) -> str:
         return "compare"
 
@@ -52,79 +62,159 @@ class CompareAlgorithm(CoppiceAlgorithm):
         )
 
     def initAlgorithm(self, config: Parameters | None = None) -> None:
-        declare(self)
+        declare_imagery(self, tr("The raster layers that the labels describe."))
+        declare_labels(self, VEGETATION)
+        self._add_models()
+        self.add_options("minutes")
+        self._add_test_data()
+        self._add_transfer_sets()
+        self.add_options("robustness", "training_minutes", "megapixels", "prompt", "classes")
+        self._add_accept_licence()
+        self.add_options("weights")
+        self.add_other_options()
+        self.add_options("overwrite", "out")
         self.addOutput(QgsProcessingOutputHtml("PAGE", tr("Comparison of models")))
         self.addOutput(QgsProcessingOutputFile("CSV", tr("The table")))
         self.addOutput(QgsProcessingOutputString("BEST", tr("The model with the highest score")))
 
     def copy_inputs(self, parameters: Parameters, context: QgsProcessingContext) -> None:
-        sets = [parameters]
-        if any(parameters.get(TEST + name) for name in _GROUND):
-            test = {name: parameters.get(TEST + name) for name in (*_GROUND, "BANDS", "DATES")}
-            sets.append({**parameters, **test})
-        self._grounds = []
-        for given in sets:
-            imagery = Imagery.read(self, given, context)
-            labels = LabelSources.read(self, given, context, imagery, VEGETATION)
-            self._grounds.append((imagery, labels))
+        self._training_data = self._read_data(parameters, context)
+        self._test_data = None
+        if any(parameters.get(_TEST + name) for name in _DATA_PARAMETERS):
+            # The test data shares the class field and its values, and has the rest of its own.
+            names = (*_DATA_PARAMETERS, "BANDS", "DATES")
+            own = {name: parameters.get(_TEST + name) for name in names}
+            self._test_data = self._read_data({**parameters, **own}, context)
 
-    def work(
-        self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
-    ) -> Parameters:
+    def execute(self, request: Request) -> Parameters:
         require(TRAINING)
-        job = self._settings(parameters, context)
-        with scratch_folder() as scratch:
-            for prefix, (imagery, sources) in zip(("", "test_"), self._grounds):
-                (folder := scratch / f"{prefix}ground").mkdir()
-                labels, bounds = sources.write(folder, context, feedback)
-                images = imagery.images(bounds, folder, context, feedback)
-                if prefix:
-                    job = replace(job, test_images=images, test_labels=labels)
-                else:
-                    job = replace(job, images=images, labels=labels)
-            result = run_job(job, feedback)
+        job = self.read_job(
+            request,
+            images=(),
+            labels=(),
+            models=self._read_models(request),
+            transfer=self._read_transfer_sets(request),
+        )
+        images, labels = _write_data(*self._training_data, request, "training")
+        job = replace(job, images=images, labels=labels)
+        if self._test_data is not None:
+            images, labels = _write_data(*self._test_data, request, "test")
+            job = replace(job, test_images=images, test_labels=labels)
+        comparison = decode(CompareResult, run_job(job, request.feedback))
 
         # Here, because QGIS skips post-processing after a Cancel, which still gives a result.
-        if result["best"] and Path(result["best"]).is_absolute():
-            remember(result["best"])
-        for message in (result["verdict"], *result["caveats"]):
-            feedback.pushInfo(say(message))
-        feedback.pushInfo(tr("The comparison is saved as {path}").format(path=result["page"]))
-        if is_temporary(Path(result["page"])):
-            feedback.pushWarning(tr("QGIS deletes that folder on exit. Copy it, to keep it."))
-        files = {"PAGE": result["page"], "CSV": result["csv"], "BEST": result["best"]}
-        return {"OUTPUT": job.out, **files}
+        if comparison.best and Path(comparison.best).is_absolute():
+            remember(comparison.best)
+        _log_comparison(comparison, request.feedback)
+        return {
+            "OUTPUT": job.out,
+            "PAGE": comparison.page,
+            "CSV": comparison.csv,
+            "BEST": comparison.best,
+        }
 
-    def _settings(self, parameters: Parameters, context: QgsProcessingContext) -> CompareJob:
-        chosen = parameters.get("MODELS", list(CompareJob.models))
-        names = self.parameterAsEnumStrings({"MODELS": chosen}, "MODELS", context) if chosen else []
-        return CompareJob(
-            (),
-            (),
-            self.output_path(parameters, context),
-            (*names, *self.paths(parameters, "MODEL_FILES", context)),
-            classes=self.optional_text(parameters, "CLASSES", context),
-            transfer=self._data_sets(parameters, context),
-            resolution=self.optional_number(parameters, "RESOLUTION", context),
-            minutes=self.parameterAsDouble(parameters, "MINUTES", context),
-            training_minutes=self.optional_number(parameters, "TRAINING_MINUTES", context),
-            megapixels=self.optional_number(parameters, "MEGAPIXELS", context),
-            robustness=self.parameterAsBoolean(parameters, "ROBUSTNESS", context),
-            prompt=self.parameterAsString(parameters, "PROMPT", context),
-            accept_licence=self.parameterAsBoolean(parameters, "ACCEPT_LICENCE", context),
-            weights=self.parameterAsFile(parameters, "WEIGHTS", context) or None,
-            seed=self.parameterAsInt(parameters, "SEED", context),
-            device=self.parameterAsEnumString(parameters, "DEVICE", context),
-            overwrite=self.parameterAsBoolean(parameters, "OVERWRITE", context),
+    def _add_models(self) -> None:
+        """The job's one list of models is two parameters: names, and files."""
+        models = self.option("models")
+        names = QgsProcessingParameterEnum(
+            "MODELS",
+            label_of(models),
+            [*CATALOGUE, "aerial", "satellite"],
+            allowMultiple=True,
+            defaultValue=list(models.default),
+            optional=True,
+            usesStaticStrings=True,
+        )
+        add_option(self, models, names)
+        self.add(
+            PathsParameter(
+                "MODEL_FILES", tr("Model files, one path a line"), multiLine=True, optional=True
+            ),
+            tr("Your own or a colleague's. They are scored as they are."),
         )
 
-    def _data_sets(
+    def _add_test_data(self) -> None:
+        kinds = QgsProcessing.SourceType
+        for name, label, kind in (
+            ("IMAGES", tr("Test images"), kinds.TypeRaster),
+            ("LABELS", tr("Test labels"), kinds.TypeMapLayer),
+        ):
+            self.add(
+                LayersParameter(_TEST + name, label, kind, optional=True),
+                tr(
+                    "Ground that only scores. With none, some of your labelled places are kept for it."
+                ),
+                advanced=True,
+            )
+        for name, label in (
+            ("PRODUCTS", tr("Test products, one path a line")),
+            ("LABEL_FOLDERS", tr("Test label folders, one path a line")),
+        ):
+            self.add(
+                PathsParameter(_TEST + name, label, multiLine=True, optional=True),
+                tr("The same, for test ground that is in folders."),
+                advanced=True,
+            )
+        self.add(
+            QgsProcessingParameterString(_TEST + "BANDS", tr("Test bands"), optional=True),
+            tr("As Bands, for the test images."),
+            advanced=True,
+        )
+
+    def _add_transfer_sets(self) -> None:
+        columns = [
+            tr("Images"),
+            tr("Labels"),
+            tr("Pixel size (m)"),
+            tr("Bands"),
+            tr("Vegetation values"),
+        ]
+        self.add(
+            QgsProcessingParameterMatrix(
+                "TRANSFER", tr("Other data sets"), 1, False, columns, optional=True
+            ),
+            tr("A row for each, with the paths of its images and labels. The rest may be empty."),
+            advanced=True,
+        )
+
+    def _add_accept_licence(self) -> None:
+        """Its help lists the licences."""
+        self.add_options("accept_licence")
+        restricted = [entry for entry in CATALOGUE.values() if entry.restricted]
+        licences = "; ".join(f"{stored(entry.title)}: {entry.licence}" for entry in restricted)
+        parameter = self.parameterDefinition("ACCEPT_LICENCE")
+        parameter.setHelp(parameter.help().format(licences=licences))
+
+    def _read_data(
         self, parameters: Parameters, context: QgsProcessingContext
-    ) -> tuple[DataSet, ...]:
-        given = self.parameterAsMatrix(parameters, "TRANSFER", context)
-        cells = [str(cell).strip() if is_set({"": cell}, "") else "" for cell in given]
-        rows = (cells[start : start + _COLUMNS] for start in range(0, len(cells), _COLUMNS))
+    ) -> tuple[Imagery, LabelSources]:
+        imagery = Imagery.read(self, parameters, context)
+        return imagery, LabelSources.read(self, parameters, context, imagery, VEGETATION)
+
+    def _read_models(self, request: Request) -> tuple[str, ...]:
+        # QGIS would read an empty choice as the default one.
+        chosen = request.parameters.get("MODELS", list(CompareJob.models))
+        names = []
+        if chosen:
+            names = self.parameterAsEnumStrings({"MODELS": chosen}, "MODELS", request.context)
+        return (*names, *self.paths(request.parameters, "MODEL_FILES", request.context))
+
+    def _read_transfer_sets(self, request: Request) -> tuple[DataSet, ...]:
+        given = self.parameterAsMatrix(request.parameters, "TRANSFER", request.context)
+        cells = [str(cell).strip() if has_value(cell) else "" for cell in given]
+        starts = range(0, len(cells), _TRANSFER_COLUMNS)
+        rows = [cells[start : start + _TRANSFER_COLUMNS] for start in starts]
         return tuple(_data_set(row) for row in rows if any(row))
+
+
+def _write_data(
+    imagery: Imagery, sources: LabelSources, request: Request, name: str
+) -> tuple[tuple[Image, ...], tuple[Labels, ...]]:
+    """Into a folder of this name. Imagery is copied only as far as the labels reach."""
+    folder = request.folder / name
+    folder.mkdir()
+    labels, bounds = sources.write(folder, request.context, request.feedback)
+    return imagery.images(bounds, folder, request.context, request.feedback), labels
 
 
 def _data_set(row: list[str]) -> DataSet:
@@ -136,3 +226,11 @@ def _data_set(row: list[str]) -> DataSet:
     except ValueError:
         pass
     raise QgsProcessingException(say(Message("compare_bad_data_set", {"given": " ".join(row)})))
+
+
+def _log_comparison(comparison: CompareResult, feedback: QgsProcessingFeedback) -> None:
+    for message in (comparison.verdict, *comparison.caveats):
+        feedback.pushInfo(say(message))
+    feedback.pushInfo(tr("The comparison is saved as {path}").format(path=comparison.page))
+    if is_temporary(Path(comparison.page)):
+        feedback.pushWarning(tr("QGIS deletes that folder on exit. Copy it, to keep it."))

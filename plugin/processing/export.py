@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-from qgis.core import (
-    QgsProcessingOutputNumber,
-    QgsProcessingParameterEnum,
-    QgsProcessingParameterFileDestination,
-)
+from qgis.core import QgsProcessingOutputNumber
 
+from ...backend.contract.codec import decode
 from ...backend.contract.jobs import ExportJob
+from ...backend.contract.options import options_of
+from ...backend.contract.results.analysis import ExportResult
 from ..wording import tr
 from .base import Parameters
-from .figure_parameters import declare_forest
-from .figures import FigureAlgorithm, Inputs
-from .parameters import declare_overwrite, declare_result
-from .relay import run_job
+from .feedback import run_job
+from .options import FORMAT_NAMES, JobAlgorithm, Request
 
-FORMATS = {"GPX": ".gpx", "KML": ".kml", "GeoJSON": ".geojson"}
-_KINDS = ["clearing", "regrowth", "green_up"]
+FORMATS = {FORMAT_NAMES[suffix]: suffix for suffix in options_of(ExportJob)["out"].option.suffixes}
 
 
-class ExportAlgorithm(FigureAlgorithm):
+class ExportAlgorithm(JobAlgorithm[ExportJob]):
+    job_type = ExportJob
+
     def name(self) -> str:
         return "export"
 
@@ -38,30 +36,10 @@ class ExportAlgorithm(FigureAlgorithm):
         )
 
     def initAlgorithm(self, config: Parameters | None = None) -> None:
-        declare_result(self)
-        kinds = list(ExportJob.kinds)
-        self.add(
-            QgsProcessingParameterEnum(
-                "KINDS", tr("Kinds"), _KINDS, True, kinds, usesStaticStrings=True
-            ),
-            tr("The kinds of patch to export."),
-        )
-        declare_forest(self)
-        declare_overwrite(self, ExportJob.overwrite)
-        formats = ";;".join(f"{name} (*{suffix})" for name, suffix in FORMATS.items())
-        self.add(
-            QgsProcessingParameterFileDestination("OUTPUT", tr("Patches"), formats),
-            tr("A .gpx, .kml or .geojson file."),
-        )
+        self.add_other_options()
+        self.add_options("overwrite", "out")
         self.addOutput(QgsProcessingOutputNumber("PATCHES", tr("Number of patches")))
 
-    def figure(self, inputs: Inputs) -> Parameters:
-        job = ExportJob(
-            result=inputs.result(),
-            out=inputs.out(),
-            kinds=tuple(self.parameterAsEnumStrings(inputs.parameters, "KINDS", inputs.context)),
-            forest=inputs.forest(),
-            overwrite=inputs.switch("OVERWRITE"),
-        )
-        exported = run_job(job, inputs.feedback)
-        return {"OUTPUT": exported["path"], "PATCHES": exported["count"]}
+    def execute(self, request: Request) -> Parameters:
+        exported = decode(ExportResult, run_job(self.read_job(request), request.feedback))
+        return {"OUTPUT": exported.path, "PATCHES": exported.count}

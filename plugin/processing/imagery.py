@@ -22,7 +22,7 @@ from ..sources.images import layer_images
 from ..sources.layers import LayerCopy
 from ..wording import tr
 from .base import CoppiceAlgorithm, Parameters
-from .discreet import LayersParameter, PathsParameter
+from .redaction import LayersParameter, PathsParameter
 
 DATE_SEPARATOR = ","
 BANDS_SEPARATOR = ";"
@@ -50,7 +50,7 @@ def declare_imagery(algorithm: CoppiceAlgorithm, help_text: str, prefix: str = "
             "Sentinel-2 SAFE folders or ZIPs, Landsat or PlanetScope folders, folders with one "
             "file a band, or folders of orthophoto sheets."
         ),
-        rare=bool(prefix),
+        advanced=bool(prefix),
     )
     algorithm.add(
         QgsProcessingParameterString(f"{prefix}DATES", label(tr("Dates")), optional=True),
@@ -58,7 +58,7 @@ def declare_imagery(algorithm: CoppiceAlgorithm, help_text: str, prefix: str = "
             "One for each image, then each product, as in 2018-07-01,,2020. An empty one keeps "
             "the date that the file gives."
         ),
-        rare=True,
+        advanced=True,
     )
     algorithm.add(
         QgsProcessingParameterString(f"{prefix}BANDS", label(tr("Bands")), optional=True),
@@ -66,7 +66,7 @@ def declare_imagery(algorithm: CoppiceAlgorithm, help_text: str, prefix: str = "
             "In file order, as in blue,green,red,nir, with - for a band to skip. Give one list "
             "for all, or one for each image and product with semicolons between."
         ),
-        rare=True,
+        advanced=True,
     )
 
 
@@ -74,10 +74,11 @@ def declare_imagery(algorithm: CoppiceAlgorithm, help_text: str, prefix: str = "
 class Imagery:
     layers: list[LayerCopy]
     products: list[Image]
-    stated: list[tuple[str | None, str | None]]  # the date and bands of each layer, then product
+    # The date and bands that the user gave for each layer, and then for each product.
+    overrides: list[tuple[str | None, str | None]]
 
     def __len__(self) -> int:
-        return len(self.stated)
+        return len(self.overrides)
 
     @classmethod
     def read(
@@ -125,11 +126,11 @@ class Imagery:
         return cls(layers, [Image(path) for path in paths], list(zip(dates, bands)))
 
     def direct(self) -> dict[int, Image]:
-        """Those that the backend may be able to open as they are, by their place."""
+        """Those that the backend may be able to open as they are, by their index."""
         images = [*(layer.image for layer in self.layers), *self.products]
         return {
-            place: replace(image, date=date, bands=bands)
-            for place, (image, (date, bands)) in enumerate(zip(images, self.stated))
+            index: replace(image, date=date, bands=bands)
+            for index, (image, (date, bands)) in enumerate(zip(images, self.overrides))
             if image is not None
         }
 
@@ -148,5 +149,5 @@ class Imagery:
         )
         return tuple(
             replace(image, date=date, bands=bands)
-            for image, (date, bands) in zip(opened + self.products, self.stated)
+            for image, (date, bands) in zip(opened + self.products, self.overrides)
         )

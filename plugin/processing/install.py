@@ -9,6 +9,7 @@ from qgis.core import (
     QgsProcessingFeedback,
     QgsProcessingOutputString,
     QgsProcessingParameterBoolean,
+    QgsProcessingParameterEnum,
     QgsProcessingParameterFile,
 )
 
@@ -16,7 +17,6 @@ from ..installer.install import install
 from ..runtime.pins import MAPPING, TIERS
 from ..wording import tr
 from .base import CoppiceAlgorithm, Parameters
-from .parameters import choice
 
 
 class InstallAlgorithm(CoppiceAlgorithm):
@@ -35,7 +35,9 @@ class InstallAlgorithm(CoppiceAlgorithm):
 
     def initAlgorithm(self, config: Parameters | None = None) -> None:
         self.add(
-            choice("TIER", tr("Tier"), TIERS, MAPPING),
+            QgsProcessingParameterEnum(
+                "TIER", tr("Tier"), list(TIERS), defaultValue=MAPPING, usesStaticStrings=True
+            ),
             tr("Mapping is enough to map. Training adds PyTorch, to train and for OmniCloudMask."),
         )
         self.add(

@@ -21,14 +21,14 @@ from qgis.core import (
 )
 
 from ...backend.contract.jobs import Labels
+from ...backend.contract.kinds import CLEARING
 from ..credentials import redact
 from ..labelling.layer import purpose_of
-from ..labelling.purposes import CLEARING
 from ..sources.labels import LabelCopy, mask_labels
 from ..wording import tr
 from .base import CoppiceAlgorithm, Parameters
-from .discreet import LayersParameter, PathsParameter
 from .imagery import Imagery
+from .redaction import LayersParameter, PathsParameter
 
 
 def values_parameter(purpose: str) -> str:
@@ -67,7 +67,7 @@ def declare_labels(algorithm: CoppiceAlgorithm, purpose: str) -> None:
     algorithm.add(
         PathsParameter("LABEL_FOLDERS", folders, multiLine=True, optional=True),
         tr("Masks or vector files, named as the images in a product folder. They follow Labels."),
-        rare=True,
+        advanced=True,
     )
     algorithm.add(QgsProcessingParameterString("FIELD", tr("Class field"), optional=True), field)
     algorithm.add(
@@ -108,9 +108,9 @@ class LabelSources:
             if isinstance(layer, QgsVectorLayer) and layer.isValid():
                 _check_purpose(layer, purpose)
                 # With no CRS they are in their image's coordinates.
-                images = imagery.layers[len(sources) :]
-                known = images and not layer.crs().isValid()
-                crs = images[0].crs if known else layer.crs()
+                crs, index = layer.crs(), len(sources)
+                if not crs.isValid() and index < len(imagery.layers):
+                    crs = imagery.layers[index].crs
                 sources.append(LabelCopy.of(layer, crs, field, values))
             elif isinstance(layer, QgsRasterLayer) and layer.isValid():
                 sources.append(mask_labels(layer, values))
@@ -135,7 +135,7 @@ class LabelSources:
     def write(
         self, folder: Path, context: QgsProcessingContext, feedback: QgsFeedback
     ) -> tuple[tuple[Labels, ...], QgsReferencedRectangle | None]:
-        """The job's labels, and the ground that the vector ones span, where it is known."""
+        """The job's labels, and the extent of the vector ones, where it is known."""
         labels, span = [], QgsRectangle()
         degrees = QgsCoordinateReferenceSystem("EPSG:4326")
         for index, source in enumerate(self.sources):

@@ -5,35 +5,48 @@ from __future__ import annotations
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
+    QgsProcessingOutputFile,
+    QgsProcessingOutputMultipleLayers,
+    QgsProcessingOutputNumber,
+    QgsProcessingOutputRasterLayer,
+    QgsProcessingParameterExtent,
+    QgsProcessingParameterNumber,
     QgsProject,
     QgsReferencedRectangle,
 )
 
+from ...backend.contract.codec import decode
 from ...backend.contract.errors import CancelledError
 from ...backend.contract.jobs import MapJob
+from ...backend.contract.kinds import CLEARING, KINDS, REGROWTH
+from ...backend.contract.results.summary import SUMMARY, Summary
+from ..layers.names import by_kind, kind_name, layer_name, timeline_name
 from ..layers.results import add_group, save_styles
 from ..runtime.tiers import require, tier_for
 from ..sources.area import Area
-from ..wording import tr
-from .balance import with_balance
-from .base import CoppiceAlgorithm, Parameters, is_set
-from .imagery import Imagery
-from .map_outputs import declare_outputs, log_summary, outputs_of
-from .map_parameters import declare
-from .relay import run_job
+from ..wording import hectares, percent, tr
+from .base import Parameters, is_set
+from .feedback import run_job
+from .imagery import Imagery, declare_imagery
+from .options import JobAlgorithm, Request
 from .scheduler import scheduler
-from .scratch import is_temporary, scratch_folder
+from .scratch import is_temporary
 from .unfinished import COPIES, TILES, delete, delete_if_empty, folder_for_copies, left_in
 
+_MEASURED = ("MEASURED_PRECISION", "MEASURED_RECALL")
+_TIMELINE_OUTPUTS = {CLEARING: "WHEN_CLEARED", REGROWTH: "WHEN_REGROWN"}
 
-class MapAlgorithm(CoppiceAlgorithm):
+
+class MapAlgorithm(JobAlgorithm[MapJob]):
+    job_type = MapJob
+    own_inputs = ("area",)
+
     def name(self) -> str:
         return "map"
 
@@ -57,21 +70,33 @@ class MapAlgorithm(CoppiceAlgorithm):
         )
 
     def initAlgorithm(self, config: Parameters | None = None) -> None:
-        declare(self)
-        declare_outputs(self)
+        declare_imagery(
+            self, tr("Raster layers of one or more dates. Those that share a date are mosaicked.")
+        )
+        self.add_options("years", "area")
+        self.add(
+            QgsProcessingParameterExtent("EXTENT", tr("Extent"), optional=True),
+            tr("Map only within this rectangle, in place of an area."),
+        )
+        self.add_options("model", "classes", "alpha", "precision", "recall", "beta")
+        self._add_measured()
+        self.add_options("min_area")
+        self.add_other_options()
+        self.add_options("overwrite")
+        self.add_load()
+        self.add_options("out")
+        self._add_outputs()
 
     def copy_inputs(self, parameters: Parameters, context: QgsProcessingContext) -> None:
         self._imagery = Imagery.read(self, parameters, context)
         self._area = self._read_area(parameters, context)
 
-    def work(
-        self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
-    ) -> Parameters:
-        job = replace(self.settings(parameters, context), scheduler=scheduler())
-        self._summary = self.map(job, self._area, context, feedback)
-        log_summary(self._summary, feedback)
+    def execute(self, request: Request) -> Parameters:
+        job = replace(self.read_settings(request), scheduler=scheduler())
+        self._summary = self.map(job, self._area, request)
+        _log_summary(self._summary, request.feedback)
         save_styles(Path(job.out), self._summary)
-        return outputs_of(Path(job.out), self._summary)
+        return _outputs(Path(job.out), self._summary)
 
     def show(self, project: QgsProject, feedback: QgsProcessingFeedback) -> None:
         folder = Path(self.results["OUTPUT"])
@@ -81,36 +106,49 @@ class MapAlgorithm(CoppiceAlgorithm):
                 tr("These layers are temporary. To keep a result, choose an output folder.")
             )
 
-    def map(
-        self,
-        job: MapJob,
-        area: Area | None,
-        context: QgsProcessingContext,
-        feedback: QgsProcessingFeedback,
-    ) -> dict[str, Any]:
-        """Gives the summary. A run that is stopped leaves only what another can go on from."""
+    def read_settings(self, request: Request) -> MapJob:
+        """The job without its images and its area, which `map` gives it."""
+        scores = [
+            self.optional_number(request.parameters, name, request.context) for name in _MEASURED
+        ]
+        measured = tuple(score for score in scores if score is not None)
+        return self.read_job(request, images=(), measured=measured or None)
+
+    def map(self, job: MapJob, area: Area | None, request: Request) -> Summary:
+        """A run that is stopped leaves only the tiles that another can resume from."""
         require(tier_for(job))
-        out = Path(job.out)
+        out, feedback = Path(job.out), request.feedback
         is_new = not os.path.exists(out)  # noqa: PTH110 (Path's raises if it is forbidden)
-        earlier, can_resume = left_in(out, TILES), not (is_new and is_temporary(out))
+        earlier_tiles = left_in(out, TILES)
+        can_resume = not (is_new and is_temporary(out))
         try:
-            with scratch_folder() as folder, folder_for_copies(job, folder) as copies:
+            with folder_for_copies(job, request.folder) as copies:
                 bounds = None
                 if area is not None:
-                    path, bounds = area.write(folder, feedback)
+                    path, bounds = area.write(request.folder, feedback)
                     job = replace(job, area=str(path))
-                images = self._imagery.images(bounds, copies, context, feedback, job.model)
+                images = self._imagery.images(bounds, copies, request.context, feedback, job.model)
                 # The next run makes its own copies, so tiles from these would not be recognised.
-                can_resume &= not any(copies in Path(image.source).parents for image in images)
-                summary = run_job(replace(job, images=images), feedback)
+                if any(copies in Path(image.source).parents for image in images):
+                    can_resume = False
+                result = run_job(replace(job, images=images), feedback)
         except (CancelledError, QgsProcessingException):
             if not can_resume:
-                delete(left_in(out, TILES) - earlier)
+                delete(left_in(out, TILES) - earlier_tiles)
             if is_new:
                 delete_if_empty(out)
             raise
         delete(left_in(out, COPIES))  # from a run during which QGIS was killed
-        return summary
+        return decode(Summary, result)
+
+    def extent(
+        self, parameters: Parameters, context: QgsProcessingContext
+    ) -> QgsReferencedRectangle:
+        layers, crs = self._imagery.layers, self.parameterAsExtentCrs(parameters, "EXTENT", context)
+        # QGIS draws imagery with no CRS in its own coordinates, whatever the map's CRS.
+        if layers and not any(layer.crs.isValid() for layer in layers):
+            crs = QgsCoordinateReferenceSystem()
+        return QgsReferencedRectangle(self.parameterAsExtent(parameters, "EXTENT", context), crs)
 
     def _read_area(self, parameters: Parameters, context: QgsProcessingContext) -> Area | None:
         layers = self._imagery.layers
@@ -127,29 +165,63 @@ class MapAlgorithm(CoppiceAlgorithm):
             return Area.from_extent(extent, extent.crs())
         return None
 
-    def extent(
-        self, parameters: Parameters, context: QgsProcessingContext
-    ) -> QgsReferencedRectangle:
-        layers, crs = self._imagery.layers, self.parameterAsExtentCrs(parameters, "EXTENT", context)
-        # QGIS draws imagery with no CRS in its own coordinates, whatever the map's CRS.
-        if layers and not any(layer.crs.isValid() for layer in layers):
-            crs = QgsCoordinateReferenceSystem()
-        return QgsReferencedRectangle(self.parameterAsExtent(parameters, "EXTENT", context), crs)
+    def _add_measured(self) -> None:
+        """The job's one pair of scores is two parameters."""
+        labels = (tr("Your own precision at alpha 1"), tr("Your own recall at alpha 1"))
+        double = QgsProcessingParameterNumber.Type.Double
+        for name, label in zip(_MEASURED, labels):
+            self.add(
+                QgsProcessingParameterNumber(
+                    name, label, double, optional=True, minValue=0.01, maxValue=0.99
+                ),
+                tr(
+                    "As you measured it on your own ground, to choose alpha by. Give both or neither."
+                ),
+                advanced=True,
+            )
 
-    def settings(self, parameters: Parameters, context: QgsProcessingContext) -> MapJob:
-        threads = self.optional_number(parameters, "THREADS", context)
-        job = MapJob(
-            images=(),
-            out=self.output_path(parameters, context),
-            model=self.parameterAsString(parameters, "MODEL", context),
-            classes=self.optional_text(parameters, "CLASSES", context),
-            resolution=self.optional_number(parameters, "RESOLUTION", context),
-            min_area=self.optional_number(parameters, "MIN_AREA", context),
-            green_up_years=self.parameterAsDouble(parameters, "GREEN_UP_YEARS", context),
-            years=self.parameterAsString(parameters, "YEARS", context).strip() or None,
-            clouds=self.parameterAsEnumString(parameters, "CLOUDS", context),
-            device=self.parameterAsEnumString(parameters, "DEVICE", context),
-            threads=None if threads is None else round(threads),
-            overwrite=self.parameterAsBoolean(parameters, "OVERWRITE", context),
-        )
-        return with_balance(job, self, parameters, context)
+    def _add_outputs(self) -> None:
+        add = self.addOutput
+        add(QgsProcessingOutputFile("SUMMARY", tr("Summary")))
+        add(QgsProcessingOutputFile("PATCHES", tr("Patches")))
+        add(QgsProcessingOutputMultipleLayers("MASKS", tr("Every mask")))
+        mask, area = tr("{kind}, latest"), tr("{kind}, latest, in hectares")
+        for kind in KINDS:
+            name = kind_name(kind)
+            add(QgsProcessingOutputRasterLayer(kind.upper(), mask.format(kind=name)))
+            add(QgsProcessingOutputNumber(f"{kind.upper()}_HECTARES", area.format(kind=name)))
+        for kind, output in _TIMELINE_OUTPUTS.items():
+            add(QgsProcessingOutputRasterLayer(output, timeline_name(kind)))
+        add(QgsProcessingOutputFile("CHART", tr("Hectares by year")))
+        add(QgsProcessingOutputNumber("ALPHA_USED", tr("The alpha that was used")))
+
+
+def _outputs(folder: Path, summary: Summary) -> Parameters:
+    outputs: Parameters = {
+        "OUTPUT": str(folder),
+        "SUMMARY": str(folder / SUMMARY),
+        "PATCHES": str(folder / summary.patches),
+        "MASKS": [str(folder / layer.path) for layer in summary.layers],
+        "ALPHA_USED": summary.alpha,
+    }
+    if summary.series is not None:
+        outputs[_TIMELINE_OUTPUTS[CLEARING]] = str(folder / summary.series.clearing)
+        outputs[_TIMELINE_OUTPUTS[REGROWTH]] = str(folder / summary.series.regrowth)
+        outputs["CHART"] = str(folder / summary.series.chart)
+    for kind, layers in by_kind(summary.layers).items():
+        latest = layers[-1]
+        outputs[kind.upper()] = str(folder / latest.path)
+        outputs[f"{kind.upper()}_HECTARES"] = latest.hectares
+    return outputs
+
+
+def _log_summary(summary: Summary, feedback: QgsProcessingFeedback) -> None:
+    for scene in summary.choice or ():
+        if scene.chosen:
+            line = tr("Chosen: {name}, of {date}, with {share} of the area clear")
+            feedback.pushInfo(
+                line.format(name=scene.name, date=scene.date, share=percent(scene.clear))
+            )
+    for layer in summary.layers:
+        line = tr("{layer}: {hectares} ha")
+        feedback.pushInfo(line.format(layer=layer_name(layer), hectares=hectares(layer.hectares)))

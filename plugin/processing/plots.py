@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from qgis.core import (
     QgsFeedback,
@@ -13,54 +12,47 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingParameterCrs,
-    QgsProcessingParameterString,
     QgsProviderRegistry,
 )
 
 from ...backend.contract.jobs import EstimateJob
+from ...backend.contract.options import options_of
 from ..sources.features import FeatureCopy
 from ..sources.labels import mask_labels
 from ..sources.layers import wkt
 from ..wording import tr
 from .base import CoppiceAlgorithm, Parameters, is_set
-from .discreet import FeaturesParameter, RasterParameter
+from .options import add_option, label_of
+from .redaction import FeaturesParameter, RasterParameter
 
 PLOT_FILES = (".csv", ".tsv", ".txt", ".gpx")  # the backend reads more forms of these than QGIS
+_OPTIONS = options_of(EstimateJob)
 
 
-def _is_plot_file(value: Any) -> bool:
-    return isinstance(value, str) and value.lower().endswith(PLOT_FILES) and os.path.isfile(value)  # noqa: PTH113 (Path's may raise)
+def _is_plot_file(value: object) -> bool:
+    if not isinstance(value, str) or not value.lower().endswith(PLOT_FILES):
+        return False
+    return os.path.isfile(value)  # noqa: PTH113 (Path's may raise)
 
 
 class _PointsParameter(FeaturesParameter):
     def checkValueIsAcceptable(
-        self, value: Any, context: QgsProcessingContext | None = None
+        self, value: object, context: QgsProcessingContext | None = None
     ) -> bool:
         return _is_plot_file(value) or super().checkValueIsAcceptable(value, context)
 
 
-def declare_map(algorithm: CoppiceAlgorithm, label: str, optional: bool = False) -> None:
-    algorithm.add(
-        RasterParameter("MAP", label, optional=optional),
-        tr("One of a result's masks, or any raster of classes."),
-    )
+def declare_optional_map(algorithm: CoppiceAlgorithm, label: str) -> None:
+    add_option(algorithm, _OPTIONS["map"], RasterParameter("MAP", label, optional=True))
 
 
 def declare_points(algorithm: CoppiceAlgorithm, label: str, optional: bool = False) -> None:
-    kinds = [QgsProcessing.SourceType.TypeVectorPoint, QgsProcessing.SourceType.TypeVector]
-    algorithm.add(
-        _PointsParameter("POINTS", label, kinds, optional=optional),
-        tr("A layer of points, or a CSV or GPX file. They must have been placed at random."),
-    )
-    algorithm.add(
-        QgsProcessingParameterString("FIELD", tr("Class field"), EstimateJob.field),
-        tr("Holds what is really at each point. For a mask, 1 or 0, or yes or no."),
-    )
-    algorithm.add(
-        QgsProcessingParameterCrs("CRS", tr("CRS of the points"), optional=True),
-        tr("For points that state none, as in a CSV file."),
-        rare=True,
-    )
+    types = [QgsProcessing.SourceType.TypeVectorPoint, QgsProcessing.SourceType.TypeVector]
+    points = _PointsParameter("POINTS", label, types, optional=optional)
+    add_option(algorithm, _OPTIONS["points"], points)
+    add_option(algorithm, _OPTIONS["field"])
+    crs = QgsProcessingParameterCrs("CRS", label_of(_OPTIONS["crs"]), optional=True)
+    add_option(algorithm, _OPTIONS["crs"], crs)
 
 
 def read_map(
@@ -86,9 +78,9 @@ class Plots:
         cls, algorithm: CoppiceAlgorithm, parameters: Parameters, context: QgsProcessingContext
     ) -> Plots:
         """Call on the main thread."""
-        points = _plot_file(algorithm, parameters, context) or algorithm.features(
-            parameters, "POINTS", context
-        )
+        points: FeatureCopy | str | None = _plot_file(algorithm, parameters, context)
+        if points is None:
+            points = algorithm.features(parameters, "POINTS", context)
         if points is None:
             raise QgsProcessingException(tr("Choose the labelled points."))
         crs = algorithm.parameterAsCrs(parameters, "CRS", context)
@@ -101,9 +93,11 @@ class Plots:
             wkt(crs) if crs.isValid() else None,
         )
 
-    def job(self, folder: Path, feedback: QgsFeedback) -> EstimateJob:
-        path = self.points if isinstance(self.points, str) else self.points.write(folder, feedback)
-        return EstimateJob(self.map, path, self.field, self.crs)
+    def write(self, folder: Path, feedback: QgsFeedback) -> str:
+        """The path of the points. A layer is first copied into the folder."""
+        if isinstance(self.points, str):
+            return self.points
+        return self.points.write(folder, feedback)
 
 
 def _plot_file(

@@ -6,24 +6,16 @@ from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from ..resources import ICON
-from .card import CardAlgorithm
+from .accuracy import EstimateAlgorithm, EvaluateAlgorithm, SampleAlgorithm
+from .analysis import PermitsAlgorithm, StandsAlgorithm, TotalsAlgorithm
 from .compare import CompareAlgorithm
-from .estimate import EstimateAlgorithm
-from .evaluate import EvaluateAlgorithm
 from .export import ExportAlgorithm
-from .features import FeaturesAlgorithm
 from .install import InstallAlgorithm
-from .learn import LearnAlgorithm
 from .map import MapAlgorithm
-from .permits import PermitsAlgorithm
+from .models import CardAlgorithm, FeaturesAlgorithm, SuggestAlgorithm
 from .preview import PreviewAlgorithm
 from .report import ReportAlgorithm
-from .sample import SampleAlgorithm
-from .stands import StandsAlgorithm
-from .suggest import SuggestAlgorithm
-from .totals import TotalsAlgorithm
-from .train import TrainAlgorithm
-from .train_clearing import TrainClearingAlgorithm
+from .training import LearnAlgorithm, TrainAlgorithm, TrainClearingAlgorithm
 
 
 class CoppiceProvider(QgsProcessingProvider):

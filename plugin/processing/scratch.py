@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from qgis.core import QgsProcessingUtils
+from qgis.core import QgsProcessingFeedback, QgsProcessingUtils
+
+from ..wording import tr
 
 
 @contextmanager
@@ -22,3 +24,8 @@ def scratch_folder() -> Iterator[Path]:
 
 def is_temporary(path: Path) -> bool:
     return Path(QgsProcessingUtils.tempFolder()) in path.parents
+
+
+def warn_if_temporary(path: Path, feedback: QgsProcessingFeedback) -> None:
+    if is_temporary(path):
+        feedback.pushWarning(tr("QGIS deletes these files on exit. To keep them, choose a place."))

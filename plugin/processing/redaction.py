@@ -14,6 +14,7 @@ from qgis.core import (
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterFeatureSource,
+    QgsProcessingParameterMapLayer,
     QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterRasterLayer,
     QgsProcessingParameterString,
@@ -37,9 +38,11 @@ def by_id(value: Any) -> Any:
 def _stand_in(value: Any, context: QgsProcessingContext) -> Any:
     """What to write for a value that holds a secret, else None."""
     if isinstance(value, list):
-        safe = [_stand_in(item, context) for item in value]
+        stand_ins = [_stand_in(item, context) for item in value]
+        if not any(stand_ins):
+            return None
         plain = [item.source() if isinstance(item, QgsMapLayer) else item for item in value]
-        return [a or b for a, b in zip(safe, plain)] if any(safe) else None
+        return [stand_in or item for stand_in, item in zip(stand_ins, plain)]
     if isinstance(value, QgsProcessingFeatureSourceDefinition):
         value = value.source.staticValue()
     if isinstance(value, str):
@@ -49,8 +52,10 @@ def _stand_in(value: Any, context: QgsProcessingContext) -> Any:
     return redact(value) if isinstance(value, str) and redact(value) != value else None
 
 
-def discreet_kind(base: Any) -> Any:
-    class Discreet(base):
+def _redacted(base: Any) -> Any:
+    """A subclass of one of QGIS's parameters, which writes no secret."""
+
+    class Redacted(base):
         def clone(self) -> QgsProcessingParameterDefinition:
             return type(self)(self)
 
@@ -72,10 +77,11 @@ def discreet_kind(base: Any) -> Any:
                 return ([safe] if isinstance(safe, str) else safe), True
             return super().valueAsStringList(value, context)
 
-    return Discreet
+    return Redacted
 
 
-LayersParameter = discreet_kind(QgsProcessingParameterMultipleLayers)
-FeaturesParameter = discreet_kind(QgsProcessingParameterFeatureSource)
-RasterParameter = discreet_kind(QgsProcessingParameterRasterLayer)
-PathsParameter = discreet_kind(QgsProcessingParameterString)
+LayersParameter = _redacted(QgsProcessingParameterMultipleLayers)
+FeaturesParameter = _redacted(QgsProcessingParameterFeatureSource)
+RasterParameter = _redacted(QgsProcessingParameterRasterLayer)
+AnyLayerParameter = _redacted(QgsProcessingParameterMapLayer)
+PathsParameter = _redacted(QgsProcessingParameterString)
