@@ -14,14 +14,17 @@ Json = dict[str, Any]
 hints = cache(get_type_hints)
 
 
-def encode(value: Any) -> Any:
-    """A field whose metadata says `omit_if_none` has no key while it is None."""
+def encode(value: Any, keep_transient: bool = False) -> Any:
+    """A field's metadata may leave its key out: always if `transient`, or if `omit_if_none`."""
     if is_dataclass(value):
         encoded = {}
         for field in fields(value):
             item = getattr(value, field.name)
-            if item is not None or not field.metadata.get("omit_if_none"):
-                encoded[field.name] = encode(item)
+            if field.metadata.get("transient") and not keep_transient:
+                continue
+            if field.metadata.get("omit_if_none") and item is None:
+                continue
+            encoded[field.name] = encode(item)
         return encoded
     if isinstance(value, (list, tuple)):
         return [encode(item) for item in value]
@@ -41,12 +44,20 @@ def _decode(hint: Any, value: Any) -> Any:
     if value is None:
         return None
     if origin is Union:
-        return _decode(arguments[0], value)
+        return _decode(_member(arguments, value), value)
     if origin in (tuple, list):
         return origin(_decode(arguments[0], item) for item in value)
     if origin is dict:
         return {key: _decode(arguments[1], item) for key, item in value.items()}
     if isinstance(hint, type) and is_dataclass(hint):
-        known = [field.name for field in fields(hint) if field.name in value]
+        known = [field.name for field in fields(hint) if field.init and field.name in value]
         return hint(**{name: _decode(hints(hint)[name], value[name]) for name in known})
     return value
+
+
+def _member(union: tuple[Any, ...], value: Any) -> Any:
+    """The X of an Optional[X]. Of several dataclasses, the one whose `type` the value has."""
+    members = [member for member in union if member is not type(None)]
+    if len(members) == 1 or not is_dataclass(members[0]):
+        return members[0]
+    return {member.type: member for member in members}[value["type"]]

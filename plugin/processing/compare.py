@@ -142,7 +142,8 @@ class CompareAlgorithm(JobAlgorithm[CompareJob]):
             self.add(
                 LayersParameter(_TEST + name, label, kind, optional=True),
                 tr(
-                    "Ground that only scores. With none, some of your labelled places are kept for it."
+                    "Ground that only scores. With none, some of your labelled places are kept "
+                    "for it."
                 ),
                 advanced=True,
             )

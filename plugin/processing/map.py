@@ -175,7 +175,8 @@ class MapAlgorithm(JobAlgorithm[MapJob]):
                     name, label, double, optional=True, minValue=0.01, maxValue=0.99
                 ),
                 tr(
-                    "As you measured it on your own ground, to choose alpha by. Give both or neither."
+                    "As you measured it on your own ground, to choose alpha by. "
+                    "Give both or neither."
                 ),
                 advanced=True,
             )

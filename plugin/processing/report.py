@@ -20,6 +20,7 @@ from qgis.core import (
     QgsProject,
 )
 
+from ...backend.contract.codec import decode
 from ...backend.contract.jobs import EstimateJob, ReportJob
 from ...backend.contract.messages import Message
 from ...backend.contract.results.report import Document, ReportResult
@@ -102,13 +103,13 @@ class ReportAlgorithm(JobAlgorithm[ReportJob]):
         if pdf and os.path.exists(pdf) and not may_replace:  # noqa: PTH110 (Path's may raise)
             raise QgsProcessingException(say(Message("file_exists", {"path": str(pdf)})))
 
-        # The layers' copies are kept, since the report quotes them. An earlier layout keeps its own.
+        # The report quotes the layers' copies, so they are kept, apart from an earlier layout's.
         request = replace(request, folder=fresh_path(out.parent, f"{out.stem}_files"))
         try:
             pictures = str(request.folder) if pdf else None
             job = self.read_job(request, out=str(out), pictures=pictures)
             job = replace(job, estimates=tuple(self._estimates(Path(job.result), request)))
-            report = ReportResult.from_json(run_job(job, request.feedback))
+            report = decode(ReportResult, run_job(job, request.feedback))
         except BaseException:
             shutil.rmtree(request.folder, ignore_errors=True)
             raise

@@ -40,7 +40,7 @@ def job_of(line, monkeypatch):
     monkeypatch.setattr("signal.signal", lambda *_: None)
     with pytest.raises(CaughtError) as caught:
         main(shlex.split(line))
-    return encode(caught.value.args[0])
+    return encode(caught.value.args[0], keep_transient=True)
 
 
 @pytest.mark.parametrize("command", RELEASED["arguments"])

@@ -90,7 +90,7 @@ ACCEPTED, REJECTED = "accepted", "rejected"
 
 
 def to_json(job: Job) -> str:
-    return json.dumps({"type": type(job).__name__, **encode(job)})
+    return json.dumps({"type": type(job).__name__, **encode(job, keep_transient=True)})
 
 
 def from_json(line: str) -> Job:

@@ -1,6 +1,6 @@
 """Jobs that look at imagery, and map it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Optional
 
 from ..messages.catalogues import ENGLISH
@@ -215,8 +215,9 @@ class MapJob:
         ),
     ] = False
     classes: VegetationClasses = None
-    language: LanguageCode = ENGLISH
-    decimal_mark: DecimalMark = None
+    # The summary leaves these two out, so that a result is the same in every language.
+    language: LanguageCode = field(default=ENGLISH, metadata={"transient": True})
+    decimal_mark: DecimalMark = field(default=None, metadata={"transient": True})
 
 
 @dataclass(frozen=True)
