@@ -30,7 +30,7 @@ def redrawn(mapped, folder, before, cleared, hidden=None):
         result = GriddedResult.open(folder)
     summary = json.loads((folder / "summary.json").read_bytes())
     whole, dates = result.grid.window, ["2018-07-01", "2019-07-01"]
-    survey = LayerWriter(
+    writer = LayerWriter(
         folder,
         result.grid,
         Area(whole),
@@ -45,7 +45,7 @@ def redrawn(mapped, folder, before, cleared, hidden=None):
         if hidden is not None and number:
             values[hidden] = 254
         layer = Layer(entry["kind"], (), tuple(entry["dates"]), entry["patch_layer"])
-        entry.update(*survey.write([layer], lambda plane, window, v=values: v, lambda done: None))
+        entry.update(*writer.write([layer], lambda plane, window, v=values: v, lambda done: None))
     (folder / "summary.json").write_text(json.dumps(summary))
     return str(folder)
 

@@ -14,11 +14,10 @@ import numpy as np
 import rasterio
 from rasterio.windows import Window
 
-from ...arrays import Array, components, label
+from ...arrays import Array, components, group_sums, label
 from ...contract.jobs.analysis import FALSE_ALARM, HIT, MISS
 from ...imagery.windows import grown, overlap, within
 from ...inference.tiles import Tiling
-from ...outputs.runs import totals
 from .metrics import Confusion
 
 BLOCK_SIZE = 1024  # any size gives the same scores
@@ -131,8 +130,8 @@ class SegmentCounter:
 
         region_pixels = np.bincount(regions[mask], minlength=len(areas))
         region_hits = np.bincount(regions[hits], minlength=len(areas))
-        segment_pixels = totals(segment_of, np.append(self._pixels, region_pixels))
-        segment_hits = totals(segment_of, np.append(self._hits, region_hits))
+        segment_pixels = group_sums(segment_of, np.append(self._pixels, region_pixels))
+        segment_hits = group_sums(segment_of, np.append(self._hits, region_hits))
 
         # Count the segments that have ended, and renumber the rest.
         self._bottom[columns] = bottom

@@ -22,7 +22,7 @@ from ...contract.jobs import (
     Labels,
 )
 from ...contract.messages import Message
-from ...imagery.area import Area, read_area
+from ...imagery.area import Area, in_pixels, read_area
 from ...imagery.grid import Grid
 from ...imagery.labels import (
     CLEARING_FIELDS,
@@ -124,7 +124,7 @@ def _vector_reference(
     # A shape with no class stays unknown, even in a complete reference.
     classes = np.where(classes == "", UNCHECKED, classes)
 
-    geometries = shapes.in_pixels(grid, grid.crs)
+    geometries = in_pixels(shapes, grid, grid.crs)
     bounds = shapely.total_bounds(geometries)
     if not np.isfinite(bounds).all():
         raise nothing_to_score(job)
