@@ -71,7 +71,8 @@ def test_a_new_option_changes_pixels_unless_it_says_not():
     ],
 )
 def test_the_words_of_the_settings_make_the_same_job(command, job):
-    words = [word for setting in settings_of(job) for word in setting.words()]
+    settings = sorted(settings_of(job), key=lambda setting: not setting.field.option.positional)
+    words = [word for setting in settings for word in setting.words()]
     assert read_job(build_parser().parse_args([command, *words])) == job
 
 
