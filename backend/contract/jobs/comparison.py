@@ -53,6 +53,7 @@ class CompareJob:
             source=Source.NEW_FOLDER,
             parameter="OUTPUT",
             metavar="FOLDER",
+            cli_help="gets the page, the tables and the models",
         ),
     ]
     models: Annotated[

@@ -64,6 +64,7 @@ ModelFile = Annotated[
         "Choose a lasting place: QGIS deletes a temporary file on exit.",
         ".onnx",
         metavar="MODEL.onnx",
+        cli_help="the model file to write",
     ),
 ]
 OverwriteModel = Annotated[
