@@ -1,26 +1,37 @@
-"""The inspect job: what each image holds, and which model would map them."""
+"""The jobs that look at imagery without mapping it.
+
+Inspect says what each image holds, and which model would map them. Features shows what a model
+sees in one tile.
+"""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import rasterio
 from affine import Affine
 from rasterio.windows import Window
 
+from .arrays import Array
 from .contract.card import Card
 from .contract.errors import CoppiceError
 from .contract.events import Emit, Progress
 from .contract.jobs import AUTO, FeaturesJob, InspectJob
 from .contract.messages import Message, redact
+from .contract.results.inspection import (
+    FeatureMaps,
+    InspectedImage,
+    Inspection,
+    MapGrid,
+    ModelClasses,
+)
 from .imagery.frames import reproject
-from .imagery.grid import common_grid
-from .imagery.scenes import Scene, gather
+from .imagery.grid import Grid, common_grid
+from .imagery.scenes import Scene, Sheet, gather
 from .imagery.selection import MOST_SCENES
 from .imagery.series import Series
 from .imagery.sources import open_image
@@ -30,101 +41,123 @@ from .io.datasets import file_name
 from .io.staging import staged_file
 from .models.catalogue import bundled, choose, glance_at
 
-# MERGED The features job: what a model sees in one tile, as a raster to look at.
-
-_MOST_MAPS = 64
-
-
-def run_features(job: FeaturesJob, emit: Emit) -> dict[str, Any]:
-    emit(Progress(0, Message("reading_features")))
-    scenes = gather([open_image(job.images[0], job.resolution)])[:1]
-    if job.model != AUTO and (theirs := glance_at(job.model)).classes:
-        raise CoppiceError("no_features", name=theirs.card.name)
-    model, _ = choose(job.model, scenes)
-    grid = common_grid(scenes, model.card.resolution[0])
-    column, row = grid.width / 2, grid.height / 2
-    if job.centre:
-        centre = reproject(np.array([job.centre]), scenes[0].sheets[0].frame.crs, grid.crs)[0]
-        column, row = ~grid.transform @ centre
-    tiling = Tiling.of(grid.window, model.card)
-    tiles = tiling.tiles(Window(int(column // 1), int(row // 1), 1, 1))
-    if not tiles:
-        raise CoppiceError("view_off_image", name=scenes[0].name)
-
-    context = tiling.context(tiles[0])
-    (pixels,) = Series(scenes, grid, model.card.bands).read(context)
-    features = Engine(model).encode(pixels.as_input(model.card.bands)).features
-    if features is None or features.shape[1] < 3:
-        raise CoppiceError("no_features", name=model.card.name)
-    cell = context.width // features.shape[3]
-    left = top = model.card.margin // cell
-    height, width = -(-tiles[0].height // cell), -(-tiles[0].width // cell)
-    maps = features[0, :, top : top + height, left : left + width].reshape(features.shape[1], -1)
-
-    centred = maps - maps.mean(1, keepdims=True)
-    components = np.linalg.eigh(centred @ centred.T)[1][:, :-4:-1].T @ centred
-    liveliest = np.sort(np.argsort(-maps.std(1))[:_MOST_MAPS])
-    bands = np.vstack([components, maps[liveliest]])
-    low, high = np.quantile(bands, (0.02, 0.98), axis=1, keepdims=True)
-    scaled = (255 * np.clip((bands - low) / (high - low + 1e-9), 0, 1)).astype(np.uint8)
-
-    corner = Affine.translation(tiles[0].col_off, tiles[0].row_off) @ Affine.scale(cell)
-    place = {"crs": grid.crs, "transform": grid.transform @ corner, "photometric": "rgb"}
-    with (
-        staged_file(Path(job.out), overwrite=False) as draft,
-        rasterio.open(
-            draft, "w", "GTiff", width, height, len(scaled), dtype="uint8", **place
-        ) as file,
-    ):
-        file.write(scaled.reshape(-1, height, width))
-        file.descriptions = [f"component {n}" for n in (1, 2, 3)] + [
-            f"feature {n}" for n in liveliest
-        ]
-    return {"path": job.out}
+_COMPONENTS = 3  # shown as red, green and blue
+_MOST_FEATURE_MAPS = 64
 
 
-# MERGED The inspect job: what each image holds, and which model would map them.
-
-
-def run_inspect(job: InspectJob, emit: Emit) -> dict[str, Any]:
-    entries: list[dict[str, Any]] = []
-    images = []
-    for image in job.images:
-        emit(Progress(len(entries) / len(job.images), Message("opening")))
-        entry: dict[str, Any] = dict.fromkeys(("date", "bands", "resolution", "problem"))
+def run_inspect(job: InspectJob, emit: Emit) -> Inspection:
+    """A problem is part of the result, so that the user sees it beside all that is known."""
+    described, opened = [], []
+    for number, image in enumerate(job.images):
+        emit(Progress(number / len(job.images), Message("opening")))
+        name = redact(image.name or file_name(image.source))
         try:
-            images.append(sheets := open_image(image, job.resolution))
-            dates = {sheet.date for sheet in sheets}
-            entry["date"] = dates.pop() if len(dates) == 1 else None
-            entry.update(bands=sheets[0].band_list, resolution=sheets[0].frame.resolution)
+            sheets = open_image(image, job.resolution)
         except CoppiceError as error:
-            entry["problem"] = asdict(error.message)
-        entries.append({"name": redact(image.name or file_name(image.source)), **entry})
+            described.append(InspectedImage(name, problem=error.message))
+        else:
+            described.append(_describe_image(name, sheets))
+            opened.append(sheets)
 
-    result: dict[str, Any] = dict.fromkeys(("model", "classes", "reason", "grid", "problem"))
+    result = Inspection(tuple(described), tuple(model.card for model in bundled().values()))
     try:
         if job.model != AUTO:
             model = glance_at(job.model, job.classes)
-            result["model"] = asdict(model.card)
-            if model.classes:
-                result["classes"] = {"names": model.classes, "chosen": model.chosen}
-        if images:
-            scenes = gather(images, MOST_SCENES)
+            classes = ModelClasses(model.classes, model.chosen) if model.classes else None
+            result = replace(result, model=model.card, classes=classes)
+        if opened:
+            scenes = gather(opened, MOST_SCENES)
             model, reason = choose(job.model, scenes, job.classes)
-            result.update(model=asdict(model.card), reason=asdict(reason))
-            with suppress(CoppiceError):  # the map may leave out the scenes that don't overlap
-                result["grid"] = _describe_grid(scenes, model.card)
+            grid = _describe_grid(scenes, model.card)
+            result = replace(result, model=model.card, reason=reason, grid=grid)
     except CoppiceError as error:
-        result["problem"] = asdict(error.message)
-    return {"images": entries, "models": [asdict(m.card) for m in bundled().values()], **result}
+        return replace(result, problem=error.message)
+    return result
 
 
-def _describe_grid(scenes: Sequence[Scene], card: Card) -> dict[str, Any]:
-    grid = common_grid(scenes, card.resolution[0])
-    return {
-        "crs": grid.crs.to_wkt() if grid.crs else None,
-        "bounds": [*grid.transform @ (0, grid.height), *grid.transform @ (grid.width, 0)],
-        "step": grid.transform.a,
-        "resolution": grid.resolution,
-        "dates": len(scenes),
-    }
+def run_features(job: FeaturesJob, emit: Emit) -> FeatureMaps:
+    """Writes the model's feature maps for the tile at `job.centre`, as a raster to look at."""
+    emit(Progress(0, Message("reading_features")))
+    scene = gather([open_image(job.images[0], job.resolution)])[0]
+    if job.model != AUTO:
+        asked_for = glance_at(job.model)
+        if asked_for.classes:  # a Deepness model, which gives out only its classes
+            raise CoppiceError("no_features", name=asked_for.card.name)
+    model, _ = choose(job.model, [scene])
+    card = model.card
+    grid = common_grid([scene], card.resolution[0])
+    tiling = Tiling.of(grid.window, card)
+    tile = _tile_at(job.centre, scene, grid, tiling)
+
+    context = tiling.context(tile)
+    (pixels,) = Series([scene], grid, card.bands).read(context)
+    features = Engine(model).encode(pixels.as_input(card.bands)).features
+    if features is None or features.shape[1] < _COMPONENTS:
+        raise CoppiceError("no_features", name=card.name)
+
+    stride = context.width // features.shape[3]  # pixels to one cell of a feature map
+    margin = card.margin // stride
+    height, width = math.ceil(tile.height / stride), math.ceil(tile.width / stride)
+    bands, names = _display_bands(features[0, :, margin : margin + height, margin : margin + width])
+    to_grid = Affine.translation(tile.col_off, tile.row_off) @ Affine.scale(stride)
+    place = {"crs": grid.crs, "transform": grid.transform @ to_grid}
+    size = {"width": width, "height": height, "count": len(bands)}
+    with (
+        staged_file(Path(job.out), overwrite=False) as draft,
+        rasterio.open(
+            draft, "w", "GTiff", dtype="uint8", photometric="rgb", **size, **place
+        ) as file,
+    ):
+        file.write(bands)
+        file.descriptions = names
+    return FeatureMaps(job.out)
+
+
+def _describe_image(name: str, sheets: Sequence[Sheet]) -> InspectedImage:
+    dates = {sheet.date for sheet in sheets}
+    date = dates.pop() if len(dates) == 1 else None
+    return InspectedImage(name, date, sheets[0].band_list, sheets[0].frame.resolution)
+
+
+def _describe_grid(scenes: Sequence[Scene], card: Card) -> MapGrid | None:
+    try:
+        grid = common_grid(scenes, card.resolution[0])
+    except CoppiceError:  # not a problem yet: the map may leave out the scenes that don't overlap
+        return None
+    west, south = grid.transform @ (0, grid.height)
+    east, north = grid.transform @ (grid.width, 0)
+    return MapGrid(
+        crs=grid.crs.to_wkt() if grid.crs else None,
+        bounds=(west, south, east, north),
+        step=grid.transform.a,
+        resolution=grid.resolution,
+        dates=len(scenes),
+    )
+
+
+def _tile_at(centre: Sequence[float] | None, scene: Scene, grid: Grid, tiling: Tiling) -> Window:
+    """`centre` is in the scene's own coordinates. None is the middle of the grid."""
+    column, row = grid.width / 2, grid.height / 2
+    if centre:
+        (point,) = reproject(np.array([centre]), scene.sheets[0].frame.crs, grid.crs)
+        column, row = ~grid.transform @ point
+    tiles = tiling.tiles(Window(math.floor(column), math.floor(row), 1, 1))
+    if not tiles:
+        raise CoppiceError("view_off_image", name=scene.name)
+    return tiles[0]
+
+
+def _display_bands(features: Array) -> tuple[Array, list[str]]:
+    """The principal components, then the maps that vary most, in 8 bits and with their names."""
+    maps = features.reshape(len(features), -1)
+    centred = maps - maps.mean(1, keepdims=True)
+    _, axes = np.linalg.eigh(centred @ centred.T)  # from the least variance to the most
+    components = axes[:, ::-1][:, :_COMPONENTS].T @ centred
+    most_varied = np.sort(np.argsort(-maps.std(1))[:_MOST_FEATURE_MAPS])
+
+    bands = np.vstack([components, maps[most_varied]])
+    low, high = np.quantile(bands, (0.02, 0.98), axis=1, keepdims=True)
+    stretched = np.clip((bands - low) / (high - low + 1e-9), 0, 1)
+    names = [f"component {number + 1}" for number in range(_COMPONENTS)]
+    names += [f"feature {number}" for number in most_varied]
+    return (255 * stretched).astype(np.uint8).reshape(-1, *features.shape[1:]), names

@@ -17,9 +17,9 @@ from ..arrays import UNKNOWN, Array
 from ..contract.jobs import Forest
 from ..contract.kinds import VEGETATION
 from ..contract.results.summary import Layer
+from ..imagery.area import read_polygons
 from ..imagery.windows import box, burn, grown, within
 from ..inference.tiles import Tiling
-from ..io.vectors import read_polygons
 from ..outputs.sieve import sieve
 from .patch_table import Patches
 from .result import GriddedResult

@@ -15,6 +15,7 @@ from ..contract.jobs import Permits, PermitsJob
 from ..contract.kinds import CLEARING
 from ..contract.messages import Message
 from ..contract.results.analysis import PermitsResult
+from ..imagery.area import in_pixels
 from ..imagery.grid import Grid
 from ..io.datasets import file_name
 from ..io.dates import typed_date
@@ -103,7 +104,7 @@ def _split_by_permits(cleared: Patches, permits: Permits, grid: Grid) -> Patches
 
 def _boundaries(features: Shapes, permits: Permits, grid: Grid) -> Array:
     """Each permit's polygon, grown by the tolerance. A point or a line permits nothing."""
-    outlines = features.in_pixels(grid, grid.crs)
+    outlines = in_pixels(features, grid, grid.crs)
     is_polygon = shapely.area(outlines) > 0
     if not is_polygon.any():
         raise CoppiceError("area_has_no_polygons", name=file_name(permits.source))

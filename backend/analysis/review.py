@@ -26,6 +26,7 @@ from ..contract.review import (
     read_review,
     standing_parts,
 )
+from ..imagery.area import in_pixels
 from ..imagery.grid import Grid
 from ..imagery.windows import box
 from ..io.vectors import Shapes, read_features
@@ -81,7 +82,7 @@ def read_verdicts(result: GriddedResult) -> list[Verdict[shapely.Geometry]]:
 
     verdicts = [verdict for verdict in stored.verdicts if verdict.is_decided]
     shapes = Shapes(_geometries(verdicts), {}, _crs(stored))
-    outlines = _snapped(shapes.in_pixels(result.grid, result.grid.crs))
+    outlines = _snapped(in_pixels(shapes, result.grid, result.grid.crs))
     return [
         verdict.with_shape(outline) for verdict, outline in zip(verdicts, outlines, strict=True)
     ]
@@ -112,7 +113,7 @@ def apply_review(
 def _read_patches(path: str, layer: Layer, grid: Grid, modified: int) -> Patches:
     """Kept between jobs until the file is modified, so that totals follow a verdict at once."""
     features = read_features(path, layer.patch_layer, is_valid=True)
-    outlines = _snapped(features.in_pixels(grid, grid.crs))
+    outlines = _snapped(in_pixels(features, grid, grid.crs))
     last_seen, first_seen = KINDS[layer.kind].date_fields
     columns = {
         "patch": np.arange(len(outlines)) + 1,

@@ -18,6 +18,7 @@ from ..contract.kinds import CHANGES, CLEARING, KINDS, VEGETATION
 from ..contract.messages import Message
 from ..contract.results.analysis import StandsResult
 from ..contract.results.summary import Layer
+from ..imagery.area import in_pixels
 from ..imagery.windows import box
 from ..io.datasets import file_name
 from ..io.tables import MOST_ROWS
@@ -60,7 +61,7 @@ def read_stands(stands: Stands, result: GriddedResult) -> Patches:
     """In the result's pixels, with the user's attributes. One with no shape keeps its row."""
     grid = result.grid
     features = open_stands(stands)
-    outlines = features.in_pixels(grid, grid.crs)
+    outlines = in_pixels(features, grid, grid.crs)
     is_point = shapely.get_dimensions(outlines) == _POINT
     radius = (stands.radius or 0) / grid.resolution
     outlines[is_point] = shapely.buffer(outlines[is_point], radius, quad_segs=64)

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
-from .periods import CLEARING, GREEN_UP, REGROWTH, Calendar
+from ..contract.kinds import CLEARING, GREEN_UP, REGROWTH
+from .periods import Calendar
 
 _PLAIN = 0.75  # a chance of cover that leaves little doubt, as does one under 1 minus this
 _UNCHANGED = 0.2

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ..contract.card import Card
+from ..contract.kinds import CLEARING, GREEN_UP, REGROWTH, VEGETATION
 from ..imagery.scenes import Scene
 from ..io.dates import years_between
 
-VEGETATION, CLEARING, REGROWTH, GREEN_UP = "vegetation", "clearing", "regrowth", "green_up"
-CHANGES = CLEARING, REGROWTH, GREEN_UP
 _WEEDS_YEARS = 1 / 12  # a real gap can green over in two months, but not in one
 
 
@@ -48,18 +47,18 @@ class Calendar:
 
 
 @dataclass(frozen=True)
-class Layer:
+class LayerPlan:
     kind: str
     scenes: tuple[int, ...]  # one for vegetation; before and after for a change
     labels: tuple[str, ...]
     name: str  # of its files and its table of patches
 
 
-def plan_layers(calendar: Calendar) -> list[Layer]:
-    def layer(kind: str, *indexes: int) -> Layer:
+def plan_layers(calendar: Calendar) -> list[LayerPlan]:
+    def layer(kind: str, *indexes: int) -> LayerPlan:
         labels = tuple(calendar.labels[index] for index in indexes)
         name = "_".join([kind, *(calendar.stems[index] for index in indexes)])
-        return Layer(kind, indexes, labels, name)
+        return LayerPlan(kind, indexes, labels, name)
 
     periods = list(pairwise(range(len(calendar.dates))))
     return [
@@ -67,3 +66,6 @@ def plan_layers(calendar: Calendar) -> list[Layer]:
         *(layer(kind, *period) for kind in (CLEARING, REGROWTH) for period in periods),
         *(layer(GREEN_UP, *period) for period in periods if calendar.too_soon_for_trees(*period)),
     ]
+
+
+Layer = LayerPlan

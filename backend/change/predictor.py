@@ -7,54 +7,25 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from operator import or_
-from typing import NamedTuple
 
 import numpy as np
 from rasterio.windows import Window
 
 from ..arrays import UNKNOWN, Array
-from ..contract.messages import Message
+from ..contract.kinds import KINDS
 from ..imagery.reader import Pixels
 from ..imagery.series import Series
 from ..imagery.windows import within
+from ..inference.engines import EngineReport
 from ..inference.engines.engine import Encoding, Engine, choose_engine
 from ..inference.tiles import Tiling, padded
 from ..models.model import Model
 from .history import Change, Looks, follow
-from .periods import VEGETATION, Calendar, Layer
-
-# MERGED The usual colour of a scene's forest, against which a model may judge change.
+from .periods import Calendar, LayerPlan
 
 _FEWEST_TREE_PIXELS = 20
 _STEP = 3  # between the pixels that are kept of the sample
 
-
-def usual_forests(
-    series: Series, engine: Engine, bands: Sequence[str], on_progress: Callable[[float], None]
-) -> Callable[[int, int], Array]:
-    """For any two dates, [2, bands]: the median of the first's vegetation, as seen on each."""
-    windows = series.sample_windows if len(series.dates) > 1 and engine.uses_forest else []
-    # [dates, the bands and then whether it is vegetation, pixels]
-    parts = [np.empty((len(series.dates), len(bands) + 1, 0), np.float32)]
-    for number, window in enumerate(windows):
-        on_progress(number / len(windows))
-        images = (pixels.as_input(bands) for pixels in series.read(padded(window)))
-        looks = (np.vstack([image, engine.encode(image).vegetation[None]]) for image in images)
-        parts.append(np.stack([look.reshape(len(look), -1)[:, ::_STEP] for look in looks]))
-    sample = np.concatenate(parts, 2)
-
-    @functools.cache
-    def usual(old: int, new: int) -> Array:
-        both = sample[[old, new]]
-        where = (both[0, -1] > 0.5) & (both[:, 0] > 0).all(0)
-        if where.sum() < _FEWEST_TREE_PIXELS:
-            return np.zeros((2, len(bands)), np.float32)
-        return np.asarray(np.median(both[:, :-1, where], 2))
-
-    return usual
-
-
-# MERGED Every layer's confidence for one tile.
 
 # A confidence is a percentage, or UNKNOWN for no data, or this for cloud, shadow and snow.
 OBSCURED = 254
@@ -63,15 +34,9 @@ _SAMPLE_SIDE = 256
 _ENCODINGS_KEPT = 12  # of a tile's dates; an older one is encoded again if it is wanted
 
 
-class EngineReport(NamedTuple):
-    name: str
-    notices: list[Message]
-
-
 @dataclass
 class Predictor:
-    """A pure function of the tile. It can be sent to another machine until it is started, and
-    shared between threads from then on.
+    """The map's `TileFunction`.
 
     It gives each layer's confidence. With three dates or more, it then gives as many planes again:
     the date with which each pixel of that layer was compared.
@@ -81,7 +46,7 @@ class Predictor:
     model: Model
     device: str
     calendar: Calendar
-    layers: Sequence[Layer]
+    layers: Sequence[LayerPlan]
     alpha: float
 
     def start(self, on_wait: Callable[[], None]) -> None:
@@ -92,6 +57,12 @@ class Predictor:
         pixels = series.grid.width * series.grid.height * len(series.dates)
         self._engine = choose_engine(self.model, self.device, pixels, self._sample)
         self._usual_forest = usual_forests(series, self._engine, bands, lambda _: on_wait())
+
+    def fingerprint(self) -> bytes:
+        series = self.series
+        dates = [(date.reader.scene, date.shift, date.baseline, date.haze) for date in series.dates]
+        facts = dates, series.grid, self.model.card, self.calendar, self.alpha
+        return repr(facts).encode() + bytes(self.model.graph.SerializeToString())
 
     def report(self) -> EngineReport:
         return EngineReport(self._engine.name, list(self._engine.notices))
@@ -120,7 +91,7 @@ class Predictor:
             date = layer.scenes[-1]
             has_data, is_clear = present[date], looks.clear[date]
             own = [c for c in changes if (c.kind, c.date) == (layer.kind, date)]
-            if layer.kind == VEGETATION:
+            if not KINDS[layer.kind].is_change:
                 chance = cover[date]
             else:
                 chances = [change.chance for change in own] or [np.zeros_like(cover[date])]
@@ -162,8 +133,33 @@ class Predictor:
         return Looks([pixels.clear[core] for pixels in dates], cover, loss)
 
 
-def _compared_with(changes: Sequence[Change], layer: Layer, shape: tuple[int, ...]) -> Array:
+def _compared_with(changes: Sequence[Change], layer: LayerPlan, shape: tuple[int, ...]) -> Array:
     dates = np.full(shape, layer.scenes[0], np.uint8)
     for change in changes:
         dates[change.chance > 0] = change.since
     return dates
+
+
+def usual_forests(
+    series: Series, engine: Engine, bands: Sequence[str], on_progress: Callable[[float], None]
+) -> Callable[[int, int], Array]:
+    """For any two dates, [2, bands]: the median of the first's vegetation, as seen on each."""
+    windows = series.sample_windows if len(series.dates) > 1 and engine.uses_forest else []
+    # [dates, the bands and then whether it is vegetation, pixels]
+    parts = [np.empty((len(series.dates), len(bands) + 1, 0), np.float32)]
+    for number, window in enumerate(windows):
+        on_progress(number / len(windows))
+        images = (pixels.as_input(bands) for pixels in series.read(padded(window)))
+        looks = (np.vstack([image, engine.encode(image).vegetation[None]]) for image in images)
+        parts.append(np.stack([look.reshape(len(look), -1)[:, ::_STEP] for look in looks]))
+    sample = np.concatenate(parts, 2)
+
+    @functools.cache
+    def usual(old: int, new: int) -> Array:
+        both = sample[[old, new]]
+        where = (both[0, -1] > 0.5) & (both[:, 0] > 0).all(0)
+        if where.sum() < _FEWEST_TREE_PIXELS:
+            return np.zeros((2, len(bands)), np.float32)
+        return np.asarray(np.median(both[:, :-1, where], 2))
+
+    return usual

@@ -13,10 +13,6 @@ from typing import Any, Union, get_args
 
 from .messages import Message
 
-# MERGED What the backend says while it runs a job. Done, Failed or Cancelled comes last.
-# MERGED
-# MERGED QGIS imports this module, so it uses the standard library alone and runs on Pyth
-
 
 @dataclass(frozen=True)
 class Progress:
@@ -50,6 +46,8 @@ class Scratch:
 
 @dataclass(frozen=True)
 class Done:
+    """`result` is the job's result, encoded. Whoever receives it decodes it, once."""
+
     result: dict[str, Any]
 
 
@@ -80,29 +78,46 @@ def from_json(line: str) -> Event:
     return event
 
 
-# MERGED A job's progress, from that of its parts, which may run side by side.
-
-
 class JobProgress:
-    """Each part is named by the id of its message, and given its share of the whole."""
+    """A job's progress, from that of its steps, which may run side by side.
+
+    Each step is named by the id of its message, and given its share of the whole.
+    """
 
     def __init__(self, emit: Emit, **shares: float) -> None:
-        self._emit, self._shares = emit, shares
+        self._emit = emit
+        self._shares = shares
         self._done = dict.fromkeys(shares, 0.0)
 
-    def of(self, part: str) -> Callable[[float], None]:
-        return partial(self._advance, part)
+    def of(self, step: str) -> Callable[[float], None]:
+        """A callback that takes the fraction of the step that is done."""
+        return partial(self._advance, step)
 
-    def finish(self, part: str) -> None:
-        self._done[part] = 1
+    def finish(self, step: str) -> None:
+        """Marks the step as done, without an event."""
+        self._done[step] = 1
 
     def repeat(self) -> None:
-        """Names the first part that is not done, and gives the user a chance to cancel."""
+        """Names the first step that is not done, and gives the user a chance to cancel."""
         *earlier, last = self._shares
-        part = next((part for part in earlier if self._done[part] < 1), last)
-        fraction = sum(self._shares[name] * done for name, done in self._done.items())
-        self._emit(Progress(min(fraction, 1), Message(part)))
+        current = next((step for step in earlier if self._done[step] < 1), last)
+        fraction = sum(self._shares[step] * done for step, done in self._done.items())
+        self._emit(Progress(min(fraction, 1), Message(current)))
 
-    def _advance(self, part: str, done: float) -> None:
-        self._done[part] = max(done, self._done[part])
+    def _advance(self, step: str, done: float) -> None:
+        self._done[step] = max(done, self._done[step])
         self.repeat()
+
+
+class Notices:
+    """Emits each notice once, and keeps them all for the result."""
+
+    def __init__(self, emit: Emit) -> None:
+        self._emit = emit
+        self.messages: list[Message] = []
+
+    def add(self, *messages: Message) -> None:
+        for message in messages:
+            if message not in self.messages:
+                self.messages.append(message)
+                self._emit(Notice(message))

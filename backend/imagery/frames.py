@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import rasterio.warp
@@ -16,10 +17,21 @@ from rasterio.io import DatasetReader
 from ..arrays import Array
 from ..contract.errors import CoppiceError
 from ..io.datasets import GDAL_ERRORS
-from .sheet import Frame
 
 WGS84 = CRS.from_epsg(4326)
-_EQUATOR = 2 * math.pi * 6_378_137
+_EQUATOR_METRES = 2 * math.pi * 6_378_137
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Where a raster lies."""
+
+    crs: CRS | None
+    transform: Affine
+    width: int
+    height: int
+    resolution: float  # the side, in metres, of a square with a pixel's ground area
+    placed: bool = True  # False where the coordinates only count pixels
 
 
 def placement(dataset: DatasetReader) -> Affine:
@@ -28,7 +40,9 @@ def placement(dataset: DatasetReader) -> Affine:
 
 
 def frame_of(dataset: DatasetReader, name: str, crs: str | None, resolution: float | None) -> Frame:
-    transform, size = placement(dataset), (dataset.width, dataset.height)
+    """`crs` and `resolution` are what the user gave, in place of the raster's own."""
+    transform = placement(dataset)
+    size = dataset.width, dataset.height
     step = math.sqrt(abs(transform.determinant))
     if dataset.transform.is_identity:
         if resolution is None:
@@ -38,7 +52,8 @@ def frame_of(dataset: DatasetReader, name: str, crs: str | None, resolution: flo
         system = CRS.from_user_input(crs) if crs else dataset.crs
         if system and (system.is_geographic or system.is_projected):
             centre = transform @ (dataset.width / 2, dataset.height / 2)
-            return Frame(system, transform, *size, step * math.sqrt(area_scale(system, *centre)))
+            metres_a_unit = math.sqrt(area_scale(system, *centre))
+            return Frame(system, transform, *size, step * metres_a_unit)
     except (CRSError, *GDAL_ERRORS) as error:
         raise CoppiceError("wrong_crs", name=name, detail=str(error)) from error
     if resolution is None and step < 0.005:  # too fine for metres, so probably degrees
@@ -55,15 +70,16 @@ def reproject(points: Array, source: CRS | None, target: CRS | None) -> Array:
 
 def unwrap(points: Array, crs: CRS | None, near: float) -> Array:
     """The same places with x kept beside `near`, even across the antimeridian."""
-    if crs and (crs.is_geographic or crs.to_dict().get("proj") == "merc"):
-        turn = 360 if crs.is_geographic else _EQUATOR
-        return np.column_stack(
-            [points[:, 0] - np.round((points[:, 0] - near) / turn) * turn, points[:, 1]]
-        )
-    return points
+    if not crs or not (crs.is_geographic or crs.to_dict().get("proj") == "merc"):
+        return points
+    circumference = 360 if crs.is_geographic else _EQUATOR_METRES
+    x, y = points[:, 0], points[:, 1]
+    turns = np.round((x - near) / circumference)
+    return np.column_stack([x - turns * circumference, y])
 
 
 def equal_area_at(crs: CRS, x: float, y: float) -> CRS:
+    """Lambert's azimuthal equal-area projection, centred on a point of `crs`."""
     longitude, latitude = reproject(np.array([[x, y]]), crs, WGS84)[0]
     return CRS.from_dict(
         proj="laea", lon_0=round(longitude, 2), lat_0=round(latitude, 2), datum="WGS84"
@@ -74,13 +90,16 @@ def area_scale(crs: CRS, x: float, y: float) -> float:
     """Square metres of ground in one square unit of the system, at that place."""
     side = 1e-3 if crs.is_geographic else 100
     square = np.array([x, y]) + side / 2 * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
-    return float(shapely.Polygon(reproject(square, crs, equal_area_at(crs, x, y))).area / side**2)
+    on_the_ground = shapely.Polygon(reproject(square, crs, equal_area_at(crs, x, y)))
+    return float(on_the_ground.area / side**2)
 
 
 def footprint(frame: Frame, crs: CRS | None) -> shapely.Polygon:
+    """The raster's outline in `crs`, with enough points to follow sides that bend."""
     outline = shapely.box(0, 0, frame.width, frame.height)
     pixels = shapely.get_coordinates(outline.segmentize(outline.length / 64))
-    return shapely.Polygon(reproject(np.column_stack(frame.transform @ pixels.T), frame.crs, crs))
+    points = np.column_stack(frame.transform @ pixels.T)
+    return shapely.Polygon(reproject(points, frame.crs, crs))
 
 
 def outlines(frames: Sequence[Frame]) -> Array:
@@ -101,14 +120,19 @@ def metric_crs(frame: Frame, others: list[Frame]) -> CRS | None:
         return None
     centre = frame.transform @ (frame.width / 2, frame.height / 2)
     longitude, latitude = reproject(np.array([centre]), frame.crs, WGS84)[0]
-    utm = CRS.from_epsg((32601 if latitude >= 0 else 32701) + int((longitude + 180) % 360 // 6))
     equal_area = equal_area_at(frame.crs, *centre)
     left, bottom, right, top = shapely.total_bounds([footprint(f, equal_area) for f in others])
     middle = (left + right) / 2, (bottom + top) / 2
     probes = np.array([middle, (left, bottom), (left, top), (right, bottom), (right, top)])
-    for crs in (frame.crs, utm):
-        if crs.is_projected and max(right - left, top - bottom) < 1e6:
+    is_under_1000_km = max(right - left, top - bottom) < 1e6
+    for crs in (frame.crs, _utm_zone(longitude, latitude)):
+        if crs.is_projected and is_under_1000_km:
             scales = np.array([area_scale(crs, *p) for p in reproject(probes, equal_area, crs)])
             if abs(scales[0] - 1) < 0.005 and np.abs(scales - scales[0]).max() < 0.002:
                 return crs
     return equal_area
+
+
+def _utm_zone(longitude: float, latitude: float) -> CRS:
+    first_zone = 32601 if latitude >= 0 else 32701
+    return CRS.from_epsg(first_zone + int((longitude + 180) % 360 // 6))

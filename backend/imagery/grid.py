@@ -14,9 +14,8 @@ from rasterio.windows import Window
 
 from ..arrays import Array
 from ..contract.errors import CoppiceError
-from .frames import area_scale, footprint, metric_crs
+from .frames import Frame, area_scale, footprint, metric_crs
 from .scenes import Scene
-from .sheet import Frame
 
 
 @dataclass(frozen=True)
@@ -50,45 +49,59 @@ class Grid:
 def common_grid(scenes: Sequence[Scene], finest: float) -> Grid:
     """The overlap of the dates, on the pixels of the coarsest one where those will do.
 
-    Comparing at a finer size would show one date's extra detail as change.
+    Comparing at a finer size would show one date's extra detail as change. No pixel is smaller
+    than `finest`, in metres.
     """
-    coarsest = max(scene.resolution for scene in scenes)
-    choices = [
-        (scene.sheets[0].frame, metric_crs(scene.sheets[0].frame, [s.frame for s in scene.sheets]))
-        for scene in scenes
-        if scene.resolution > 0.8 * coarsest
-    ]
-    frame, crs = max(choices, key=lambda choice: _is_ready(*choice))
-
-    bounds = np.array(
-        [shapely.total_bounds([footprint(s.frame, crs) for s in scene.sheets]) for scene in scenes]
-    )
-    left, bottom, right, top = *bounds[:, :2].max(0), *bounds[:, 2:].min(0)
-    if not (left < right and bottom < top):
-        raise CoppiceError("no_overlap", names=", ".join(scene.name for scene in scenes))
+    frame, crs = _reference_frame(scenes)
+    left, bottom, right, top = _shared_bounds(scenes, crs)
+    # Square metres in one square unit of the coordinates.
     if crs:
         unit_area = area_scale(crs, (left + right) / 2, (bottom + top) / 2)
     else:
         unit_area = frame.resolution**2 / abs(frame.transform.determinant)
 
-    if _is_ready(frame, crs) and frame.resolution > 0.99 * finest:
+    if _needs_no_warp(frame, crs) and frame.resolution > 0.99 * finest:
         lattice = frame.transform
     else:
-        step = max(float(f"{frame.resolution:.3g}"), finest) / (1 if crs else math.sqrt(unit_area))
+        metres = max(float(f"{frame.resolution:.3g}"), finest)
+        step = metres if crs else metres / math.sqrt(unit_area)
         west, _, _, north = footprint(frame, crs).bounds
         lattice = Affine(step, 0, west, 0, -step, north)
     first_column, first_row = (round(value) for value in ~lattice @ (left, top))
     last_column, last_row = (round(value) for value in ~lattice @ (right, bottom))
     return Grid(
-        crs,
-        lattice @ Affine.translation(first_column, first_row),
-        max(last_column - first_column, 1),
-        max(last_row - first_row, 1),
-        unit_area * abs(lattice.determinant),
+        crs=crs,
+        transform=lattice @ Affine.translation(first_column, first_row),
+        width=max(last_column - first_column, 1),
+        height=max(last_row - first_row, 1),
+        pixel_area=unit_area * abs(lattice.determinant),
     )
 
 
-def _is_ready(frame: Frame, crs: CRS | None) -> bool:
+def _reference_frame(scenes: Sequence[Scene]) -> tuple[Frame, CRS | None]:
+    """That of one of the coarsest dates, and its metric CRS. One that needs no warp comes first."""
+    coarsest = max(scene.resolution for scene in scenes)
+    choices = []
+    for scene in scenes:
+        if scene.resolution > 0.8 * coarsest:
+            frames = [sheet.frame for sheet in scene.sheets]
+            choices.append((frames[0], metric_crs(frames[0], frames)))
+    return max(choices, key=lambda choice: _needs_no_warp(*choice))
+
+
+def _shared_bounds(scenes: Sequence[Scene], crs: CRS | None) -> tuple[float, float, float, float]:
+    footprints = ([footprint(sheet.frame, crs) for sheet in scene.sheets] for scene in scenes)
+    bounds = np.array([shapely.total_bounds(of_scene) for of_scene in footprints])
+    left, bottom = bounds[:, :2].max(0)
+    right, top = bounds[:, 2:].min(0)
+    if not (left < right and bottom < top):
+        raise CoppiceError("no_overlap", names=", ".join(scene.name for scene in scenes))
+    return left, bottom, right, top
+
+
+def _needs_no_warp(frame: Frame, crs: CRS | None) -> bool:
     """Whether its pixels are already square, north up and in `crs`."""
-    a, b, _, d, e, _ = frame.transform[:6]
-    return bool(frame.crs == crs and b == d == 0 and a > 0 and math.isclose(a, -e, rel_tol=0.02))
+    transform = frame.transform
+    is_north_up = transform.b == transform.d == 0 and transform.a > 0
+    is_square = math.isclose(transform.a, -transform.e, rel_tol=0.02)
+    return bool(frame.crs == crs and is_north_up and is_square)

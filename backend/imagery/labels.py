@@ -1,4 +1,8 @@
-"""A raster as yes, no and unknown: a mask, anyone's map, or LoveDA's or ISPRS's labels."""
+"""Labels and reference maps, read onto a grid as yes, no and unknown.
+
+A raster may be a mask, anyone's map of classes, or LoveDA's or ISPRS's labels. Shapes may be
+polygons, lines or points, with their class in a field.
+"""
 
 from __future__ import annotations
 
@@ -26,60 +30,90 @@ from .grid import Grid
 from .resample import read_codes
 from .windows import box, burn
 
-# MERGED Which values mean yes, from text such as "3,4", "18-19", ">=30" or "10,unknown=0
-
 _NUMBER = r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*"
 _UNKNOWN = "unknown="
 Span = tuple[float, float]  # both ends count
+# None where the window holds no label.
+LabelReader = Callable[[Window], Array | None]
+
+_WORDS = {
+    **dict.fromkeys((VEGETATION, "1", "true", "yes"), VEGETATION),
+    **dict.fromkeys((OTHER, "0", "false", "no", "not vegetation"), OTHER),
+    COMPLETE: COMPLETE,
+}
+CLEARING_FIELDS = (LABEL_FIELD, "clearing", "cleared")
+_LIKELY = 0.75  # more yes than no, but not a label that somebody has checked
+_POINT_METRES = 1.5  # the radius that a point or a line labels, and never under a pixel
 
 
 @dataclass(frozen=True)
-class Values:
+class DatasetLegend:
+    """The classes of a published data set. Any value that it does not list is unknown."""
+
+    titles: tuple[str, ...]
+    classes: dict[str, int]
+    woody: str  # the class that a title stands for
+    layout: str  # how the paths of its label files end
+
+    def knows(self, word: str) -> bool:
+        return word in self.titles or word in self.classes
+
+
+_LOVEDA_CLASSES = ("background", "building", "road", "water", "barren", "forest", "agriculture")
+LOVEDA = DatasetLegend(
+    ("loveda",),
+    {name: value for value, name in enumerate(_LOVEDA_CLASSES, 1)},
+    "forest",
+    r"/(urban|rural)/masks_png/\d+\.png$",
+)
+# Each colour is three bits: whether its red, its green and its blue are on.
+ISPRS = DatasetLegend(
+    ("isprs", "potsdam", "vaihingen"),
+    {
+        "impervious surfaces": 0b111,
+        "building": 0b001,
+        "low vegetation": 0b011,
+        "tree": 0b010,
+        "car": 0b110,
+        "clutter": 0b100,
+    },
+    "tree",
+    r"/top_(potsdam_\d+_\d+_label|mosaic_09cm_area\d+)(_noboundary)?\.tif$",
+)
+
+
+@dataclass(frozen=True)
+class ValueSelection:
+    """Which values mean yes, from text such as "3,4", "18-19", ">=30" or "10,unknown=0"."""
+
     yes: tuple[Span, ...]
     unknown: tuple[Span, ...]
     words: tuple[str, ...]  # the terms that are no numbers
 
     @classmethod
-    def of(cls, text: str | None) -> Values:
+    def of(cls, text: str | None) -> ValueSelection:
         yes: list[Span] = []
         unknown: list[Span] = []
         words = []
         for term in filter(None, map(str.strip, (text or "").casefold().split(","))):
-            if span := _span(term.removeprefix(_UNKNOWN)):
-                (unknown if term.startswith(_UNKNOWN) else yes).append(span)
-            else:
+            span = _parse_span(term.removeprefix(_UNKNOWN))
+            if span is None:
                 words.append(term)
+            elif term.startswith(_UNKNOWN):
+                unknown.append(span)
+            else:
+                yes.append(span)
         return cls(tuple(yes), tuple(unknown), tuple(words))
 
     def holds(self, text: str) -> bool:
         """Whether this is a number that means yes."""
-        return bool(re.fullmatch(_NUMBER, text) and among(np.array(float(text)), self.yes))
-
-
-def among(values: Array, spans: tuple[Span, ...]) -> Array:
-    found = np.zeros(values.shape, bool)
-    for least, most in spans:
-        found |= (values >= least) & (values <= most)
-    return found
-
-
-def _span(term: str) -> Span | None:
-    if match := re.fullmatch(f"{_NUMBER}(?:-{_NUMBER})?", term):
-        first, last = float(match[1]), float(match[2] or match[1])
-        return min(first, last), max(first, last)
-    if match := re.fullmatch(f"([<>])(=?){_NUMBER}", term):
-        end, far = float(match[3]), math.inf if match[1] == ">" else -math.inf
-        if not match[2]:  # rasters are compared in single precision
-            end = float(np.nextafter(np.float32(end), np.float32(far)))
-        return min(end, far), max(end, far)
-    return None
-
-
-# MERGED Rasters of classes, such as labels and reference maps, read onto another raster'
+        return bool(re.fullmatch(_NUMBER, text) and _in_spans(np.array(float(text)), self.yes))
 
 
 @dataclass(frozen=True)
 class Mask:
+    """A raster of classes, read onto another raster's grid."""
+
     path: str
     grid: Grid
     crs: CRS | None
@@ -92,19 +126,17 @@ class Mask:
             if not placed or dataset.transform.is_identity:
                 # With no georeference to go by, the two are taken to show the same rectangle.
                 stretch = dataset.width / grid.width, dataset.height / grid.height
-                if abs(stretch[0] / stretch[1] - 1) > 0.02 + 2 / min(
-                    *dataset.shape, grid.width, grid.height
-                ):
+                shortest_side = min(*dataset.shape, grid.width, grid.height)
+                if abs(stretch[0] / stretch[1] - 1) > 0.02 + 2 / shortest_side:
                     raise CoppiceError("sizes_differ", first=file_name(path), second=name)
-                grid = replace(
-                    grid, crs=dataset.crs, transform=placement(dataset) @ Affine.scale(*stretch)
-                )
+                transform = placement(dataset) @ Affine.scale(*stretch)
+                grid = replace(grid, crs=dataset.crs, transform=transform)
             if dataset.name.endswith("?expand=rgba"):  # a rich palette, but its numbers are wanted
                 path = f"vrt://{path}?bands=1,1"
             return cls(path, grid, dataset.crs, dataset.nodata)
 
     def without_overviews(self) -> Mask:
-        """They may hold averages, and the average of two classes is some third one."""
+        """Overviews may hold averages, and the average of two classes is some third one."""
         with opened(self.path) as dataset:
             is_link = "?" in self.path and not self.path.startswith("vrt://")
             if is_link or not dataset.overviews(1):  # a query cannot be wrapped in another
@@ -126,32 +158,91 @@ class Mask:
         return np.stack([values for values, _ in bands]) * covered, covered
 
 
-# MERGED Labelled polygons, lines and points, as 1, 0 and unknown on a grid.
+@dataclass(frozen=True)
+class Classes:
+    """A raster of classes, and which of them mean yes."""
 
-# None where the window holds no label.
-LabelReader = Callable[[Window], Array | None]
+    mask: Mask
+    values: ValueSelection
+    legend: DatasetLegend | None
+    has_colours: bool
+    blank: float  # a value that is unknown, though the file may not say so
 
-_WORDS = {
-    **dict.fromkeys((VEGETATION, "1", "true", "yes"), VEGETATION),
-    **dict.fromkeys((OTHER, "0", "false", "no", "not vegetation"), OTHER),
-    COMPLETE: COMPLETE,
-}
-CLEARING_FIELDS = (LABEL_FIELD, "clearing", "cleared")
-_LIKELY = 0.75  # more yes than no, but not a label that somebody has checked
-_POINT_METRES = 1.5  # the radius that a point or a line labels, and never under a pixel
+    @classmethod
+    def of(cls, mask: Mask, text: str | None) -> Classes:
+        """`text` says which values or classes mean yes. With none, a mask's 1 does."""
+        with opened(mask.path) as dataset:
+            is_bytes = dataset.dtypes[0] == "uint8"
+            has_colours = is_bytes and dataset.count >= 3
+        values = ValueSelection.of(text)
+        if legend := _find_legend(mask.path, values, has_colours):
+            words = values.words or (() if values.yes else (legend.woody,))
+            codes = [legend.classes.get(word, legend.classes[legend.woody]) for word in words]
+            values = replace(values, yes=values.yes + tuple((code, code) for code in codes))
+        # ValueSelection of 0, or past a percentage, are those of a picture, in which 255 is white.
+        ends = [end for span in values.yes for end in span if math.isfinite(end)]
+        is_picture = values.yes == ((0, 0),) or max(ends, default=0) > 100
+        blank = UNKNOWN if is_bytes and not is_picture else math.nan
+        mask = mask.without_overviews() if values.yes else mask
+        return cls(mask, values, legend, has_colours, blank)
+
+    def read(self, window: Window) -> Array:
+        """1, 0, or NaN for unknown."""
+        if not self.values.yes and not self.values.unknown:
+            return self._read_binary(window)
+        codes = (
+            self._read_colour_codes(window) if self.legend is ISPRS else self.mask.values(window)
+        )
+        unknown = np.isnan(codes) | (codes == self.blank) | _in_spans(codes, self.values.unknown)
+        if self.legend is LOVEDA:
+            stray = codes[~unknown & (codes > len(LOVEDA.classes))]
+            if stray.size:
+                raise CoppiceError("not_loveda", name=self._name, value=f"{stray[0]:g}")
+        if self.legend:
+            unknown |= ~np.isin(codes, list(self.legend.classes.values()))
+        is_yes = _in_spans(codes, self.values.yes or ((1, 1),))
+        return np.where(unknown, np.float32("nan"), is_yes)
+
+    @property
+    def _name(self) -> str:
+        return file_name(self.mask.path)
+
+    def _read_binary(self, window: Window) -> Array:
+        if self.has_colours:
+            rgb, _ = self.mask.colours(window)
+            if (rgb != rgb[0]).any():
+                classes = ", ".join(ISPRS.classes)
+                raise CoppiceError("choose_colours", name=self._name, classes=classes)
+        values = self.mask.values(window)
+        values[values == UNKNOWN] = np.nan
+        stray = values[(values != 0) & (values != 1) & ~np.isnan(values)]
+        if stray.size:
+            raise CoppiceError("choose_mask_values", name=self._name, value=f"{stray[0]:g}")
+        return values
+
+    def _read_colour_codes(self, window: Window) -> Array:
+        """The nearest pure colour, since some of Potsdam's files are slightly off theirs."""
+        rgb, covered = self.mask.colours(window)
+        is_dull = ((rgb > 80) & (rgb < 175)).any(0)
+        if np.count_nonzero(is_dull) > np.count_nonzero(covered) / 2:
+            raise CoppiceError("not_label_colours", name=self._name)
+        red, green, blue = (rgb > 127).view(np.uint8)
+        return np.asarray((red << 2 | green << 1 | blue) * covered)
 
 
 def holds_shapes(path: str) -> bool:
+    """Whether the file is a vector file, and not a raster."""
     try:
         return bool(len(pyogrio.list_layers(path.partition("|layername=")[0])))
     except DataSourceError:
         return False
 
 
-def shape_reader(pixels: Array, kinds: Array, resolution: float) -> LabelReader:
-    """`pixels` are the shapes in the grid's pixels, whose side is `resolution` metres."""
-    thin = shapely.area(pixels) == 0
-    pixels[thin] = shapely.buffer(pixels[thin], max(_POINT_METRES / resolution, 0.71))
+def shape_reader(pixels: Array, classes: Array, resolution: float) -> LabelReader:
+    """Rasterises shapes that are in the grid's pixels, whose side is `resolution` metres."""
+    is_point_or_line = shapely.area(pixels) == 0
+    radius = max(_POINT_METRES / resolution, 0.71)
+    pixels[is_point_or_line] = shapely.buffer(pixels[is_point_or_line], radius)
     index = shapely.STRtree(pixels)
 
     def read(window: Window) -> Array | None:
@@ -159,46 +250,36 @@ def shape_reader(pixels: Array, kinds: Array, resolution: float) -> LabelReader:
         if not len(near):
             return None
         label = np.full((window.height, window.width), np.nan, np.float32)
-        label[burn(pixels[near][kinds[near] == COMPLETE], window)] = 0
-        label[burn(pixels[near][kinds[near] == UNCHECKED], window)] = _LIKELY
+        label[burn(pixels[near][classes[near] == COMPLETE], window)] = 0
+        label[burn(pixels[near][classes[near] == UNCHECKED], window)] = _LIKELY
         # Largest first, so that a glade drawn inside a wood stays a glade, and a copse a copse.
-        drawn = near[np.isin(kinds[near], (VEGETATION, OTHER))]
+        drawn = near[np.isin(classes[near], (VEGETATION, OTHER))]
         drawn = drawn[np.argsort(-shapely.area(pixels[drawn]), kind="stable")]
-        for run in np.split(drawn, np.flatnonzero(kinds[drawn][1:] != kinds[drawn][:-1]) + 1):
-            label[burn(pixels[run], window)] = (kinds[run] == VEGETATION).any()
+        class_changes = np.flatnonzero(classes[drawn][1:] != classes[drawn][:-1]) + 1
+        for same_class in np.split(drawn, class_changes):
+            label[burn(pixels[same_class], window)] = (classes[same_class] == VEGETATION).any()
         return label
 
     return read
 
 
 def kinds_of(shapes: Shapes, labels: Labels) -> Array:
-    name, fields = Path(labels.source).name, shapes.fields
-    if labels.field and labels.field not in fields:
-        raise CoppiceError("no_such_field", name=name, field=labels.field, fields=", ".join(fields))
-    wanted = set(_listed(labels))
-    texts = {field: np.array([_text(v) for v in fields[field].tolist()], str) for field in fields}
-    if labels.field:
-        choices = [labels.field]
-    elif wanted:
-        choices = [field for field in texts if wanted & set(texts[field])]
-    else:
-        choices = [field for field in texts if set() < set(texts[field]) - {""} <= set(_WORDS)]
-    choices = [LABEL_FIELD] if LABEL_FIELD in choices else choices
-    if not len(shapes.geometries):
-        raise CoppiceError("no_labels", name=name)
-    if len(choices) != 1:
-        raise CoppiceError("choose_field", name=name, fields=", ".join(fields) or "-")
-
-    values = texts[choices[0]]
+    """Each shape's class, or "" for none, by the field and the values that `labels` chooses."""
+    name = Path(labels.source).name
+    field = _class_field(shapes, labels)
+    values = _texts(shapes.fields[field])
     present = set(values) - {""}
-    wanted |= set(filter(Values.of(labels.vegetation).holds, present))
-    if not (wanted & present if wanted else present <= set(_WORDS)):
+    wanted = _wanted_texts(labels) | set(
+        filter(ValueSelection.of(labels.vegetation).holds, present)
+    )
+    is_understood = bool(wanted & present) if wanted else present <= set(_WORDS)
+    if not is_understood:
         listed = ", ".join(sorted(present)[:12])
-        raise CoppiceError("choose_values", name=name, field=choices[0], values=listed)
+        raise CoppiceError("choose_values", name=name, field=field, values=listed)
     if not wanted:
         return np.array([_WORDS.get(value, "") for value in values])
-    kinds = [np.isin(values, list(wanted)), values == COMPLETE, values != ""]
-    return np.select(kinds, [VEGETATION, COMPLETE, OTHER], "")
+    conditions = [np.isin(values, list(wanted)), values == COMPLETE, values != ""]
+    return np.select(conditions, [VEGETATION, COMPLETE, OTHER], "")
 
 
 def stated_kinds(shapes: Shapes, labels: Labels, usual: tuple[str, ...]) -> Array | None:
@@ -215,116 +296,27 @@ def stated_kinds(shapes: Shapes, labels: Labels, usual: tuple[str, ...]) -> Arra
     return None
 
 
-def _listed(labels: Labels) -> list[str]:
-    return [_text(value) for value in (labels.vegetation or "").split(",") if value.strip()]
+def _in_spans(values: Array, spans: tuple[Span, ...]) -> Array:
+    found = np.zeros(values.shape, bool)
+    for least, most in spans:
+        found |= (values >= least) & (values <= most)
+    return found
 
 
-def _text(value: object) -> str:
-    text = str(value).strip().casefold().removesuffix(".0")
-    return "" if value is None or text == "nan" else text
+def _parse_span(term: str) -> Span | None:
+    if match := re.fullmatch(f"{_NUMBER}(?:-{_NUMBER})?", term):
+        first, last = float(match[1]), float(match[2] or match[1])
+        return min(first, last), max(first, last)
+    if match := re.fullmatch(f"([<>])(=?){_NUMBER}", term):
+        end = float(match[3])
+        far = math.inf if match[1] == ">" else -math.inf
+        if not match[2]:  # rasters are compared in single precision
+            end = float(np.nextafter(np.float32(end), np.float32(far)))
+        return min(end, far), max(end, far)
+    return None
 
 
-# MERGED A raster as yes, no and unknown: a mask, anyone's map, or LoveDA's or ISPRS's la
-
-
-@dataclass(frozen=True)
-class Legend:
-    """That of a published data set. Any value that it does not list is unknown."""
-
-    titles: tuple[str, ...]
-    classes: dict[str, int]
-    woody: str  # the class that a title stands for
-    layout: str  # how the paths of its label files end
-
-    def knows(self, word: str) -> bool:
-        return word in self.titles or word in self.classes
-
-
-_LOVEDA_CLASSES = ("background", "building", "road", "water", "barren", "forest", "agriculture")
-LOVEDA = Legend(
-    ("loveda",),
-    {name: value for value, name in enumerate(_LOVEDA_CLASSES, 1)},
-    "forest",
-    r"/(urban|rural)/masks_png/\d+\.png$",
-)
-# Each colour is three bits: whether its red, its green and its blue are on.
-ISPRS = Legend(
-    ("isprs", "potsdam", "vaihingen"),
-    {
-        "impervious surfaces": 0b111,
-        "building": 0b001,
-        "low vegetation": 0b011,
-        "tree": 0b010,
-        "car": 0b110,
-        "clutter": 0b100,
-    },
-    "tree",
-    r"/top_(potsdam_\d+_\d+_label|mosaic_09cm_area\d+)(_noboundary)?\.tif$",
-)
-
-
-@dataclass(frozen=True)
-class Classes:
-    mask: Mask
-    values: Values
-    legend: Legend | None
-    has_colours: bool
-    blank: float  # a value that is unknown, though the file may not say so
-
-    @classmethod
-    def of(cls, mask: Mask, text: str | None) -> Classes:
-        """`text` says which values or classes mean yes. With none, a mask's 1 does."""
-        with opened(mask.path) as dataset:
-            is_bytes = dataset.dtypes[0] == "uint8"
-            has_colours = is_bytes and dataset.count >= 3
-        values = Values.of(text)
-        if legend := _legend(mask.path, values, has_colours):
-            words = values.words or (() if values.yes else (legend.woody,))
-            codes = [legend.classes.get(word, legend.classes[legend.woody]) for word in words]
-            values = replace(values, yes=values.yes + tuple((code, code) for code in codes))
-        # Values of 0, or past a percentage, are those of a picture, in which 255 is white.
-        ends = [end for span in values.yes for end in span if math.isfinite(end)]
-        is_picture = values.yes == ((0, 0),) or max(ends, default=0) > 100
-        blank = UNKNOWN if is_bytes and not is_picture else math.nan
-        mask = mask.without_overviews() if values.yes else mask
-        return cls(mask, values, legend, has_colours, blank)
-
-    def read(self, window: Window) -> Array:
-        """1, 0, or NaN for unknown."""
-        if not self.values.yes and not self.values.unknown:
-            return self._plain(window)
-        codes = self._colours(window) if self.legend is ISPRS else self.mask.values(window)
-        unknown = np.isnan(codes) | (codes == self.blank) | among(codes, self.values.unknown)
-        if self.legend is LOVEDA and (stray := codes[~unknown & (codes > 7)]).size:
-            raise CoppiceError("not_loveda", name=self._name, value=f"{stray[0]:g}")
-        if self.legend:
-            unknown |= ~np.isin(codes, list(self.legend.classes.values()))
-        return np.where(unknown, np.float32("nan"), among(codes, self.values.yes or ((1, 1),)))
-
-    @property
-    def _name(self) -> str:
-        return file_name(self.mask.path)
-
-    def _plain(self, window: Window) -> Array:
-        if self.has_colours and ((rgb := self.mask.colours(window)[0]) != rgb[0]).any():
-            raise CoppiceError("choose_colours", name=self._name, classes=", ".join(ISPRS.classes))
-        values = self.mask.values(window)
-        values[values == UNKNOWN] = np.nan
-        if (stray := values[(values != 0) & (values != 1) & ~np.isnan(values)]).size:
-            raise CoppiceError("choose_mask_values", name=self._name, value=f"{stray[0]:g}")
-        return values
-
-    def _colours(self, window: Window) -> Array:
-        """The nearest pure colour, since some of Potsdam's files are slightly off theirs."""
-        rgb, covered = self.mask.colours(window)
-        is_dull = ((rgb > 80) & (rgb < 175)).any(0)
-        if np.count_nonzero(is_dull) > np.count_nonzero(covered) / 2:
-            raise CoppiceError("not_label_colours", name=self._name)
-        red, green, blue = (rgb > 127).view(np.uint8)
-        return np.asarray((red << 2 | green << 1 | blue) * covered)
-
-
-def _legend(path: str, values: Values, has_colours: bool) -> Legend | None:
+def _find_legend(path: str, values: ValueSelection, has_colours: bool) -> DatasetLegend | None:
     """The one that the words name, else the one whose files are laid out as this is."""
     likely, other = (ISPRS, LOVEDA) if has_colours else (LOVEDA, ISPRS)
     if not values.words:
@@ -341,3 +333,40 @@ def _legend(path: str, values: Values, has_colours: bool) -> Legend | None:
         loveda=", ".join(LOVEDA.classes),
         isprs=", ".join(ISPRS.classes),
     )
+
+
+def _class_field(shapes: Shapes, labels: Labels) -> str:
+    """The field that was chosen, else the only one that holds the wanted values, or yes and no."""
+    name, fields = Path(labels.source).name, shapes.fields
+    if labels.field and labels.field not in fields:
+        raise CoppiceError("no_such_field", name=name, field=labels.field, fields=", ".join(fields))
+    if not len(shapes.geometries):
+        raise CoppiceError("no_labels", name=name)
+    if labels.field:
+        return labels.field
+
+    wanted = _wanted_texts(labels)
+    choices = []
+    for field, column in fields.items():
+        texts = set(_texts(column))
+        filled = texts - {""}
+        if (wanted & texts) if wanted else (filled and filled <= set(_WORDS)):
+            choices.append(field)
+    if LABEL_FIELD in choices:
+        return LABEL_FIELD
+    if len(choices) != 1:
+        raise CoppiceError("choose_field", name=name, fields=", ".join(fields) or "-")
+    return choices[0]
+
+
+def _wanted_texts(labels: Labels) -> set[str]:
+    return {_text(value) for value in (labels.vegetation or "").split(",") if value.strip()}
+
+
+def _texts(column: Array) -> Array:
+    return np.array([_text(value) for value in column.tolist()], str)
+
+
+def _text(value: object) -> str:
+    text = str(value).strip().casefold().removesuffix(".0")
+    return "" if value is None or text == "nan" else text

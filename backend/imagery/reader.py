@@ -15,33 +15,14 @@ from .bands import ALPHA, SPECTRAL
 from .frames import footprint
 from .grid import Grid
 from .resample import read_codes, read_values
-from .scenes import Scene
-from .sheet import Sheet
+from .scenes import Scene, Sheet
 from .windows import box
-
-# MERGED What a product's quality band says of each pixel.
-
-
-def decode(role: str, values: Array) -> tuple[Array, Array]:
-    """Where there is no data, and where there is cloud, shadow or snow."""
-    codes = values if values.dtype.kind in "iu" else np.nan_to_num(values).astype(np.int32)
-    nothing = np.zeros(codes.shape, bool)
-    if role == ALPHA:
-        return codes == 0, nothing
-    if role == "scl":
-        return codes == 1, (codes == 3) | ((codes >= 8) & (codes <= 11))
-    if role == "qa_pixel":
-        return codes & 0b1 > 0, codes & 0b111010 > 0
-    if role == "udm":
-        return codes & 0b1111101 > 0, codes & 0b10 > 0
-    return nothing, codes == 0  # the first band of UDM2 is "clear"
-
-
-# MERGED The one read path: a window of one date, calibrated and masked.
 
 
 @dataclass(frozen=True)
 class Pixels:
+    """A window of one date."""
+
     bands: dict[str, Array]  # by role, in the scene's units
     present: Array
     obscured: Array  # present, but under cloud, shadow or snow
@@ -69,13 +50,14 @@ class Pixels:
 
 
 class Reader:
-    """Safe to share between threads."""
+    """Reads one scene onto the grid. Safe to share between threads."""
 
     def __init__(
         self, scene: Scene, grid: Grid, roles: Sequence[str], shift: tuple[float, float] = (0, 0)
     ) -> None:
         """`shift` is how far the scene lies right of and below its true place, in grid pixels."""
-        self.scene, self.roles = scene, roles
+        self.scene = scene
+        self.roles = roles
         self._grid = replace(grid, transform=grid.transform @ Affine.translation(*shift))
         outlines = [
             self._grid.to_pixels(footprint(sheet.frame, grid.crs)) for sheet in scene.sheets
@@ -83,24 +65,24 @@ class Reader:
         self._sheets = shapely.STRtree(outlines)
 
     def read(self, window: Window) -> Pixels:
-        shape = window.height, window.width
-        sheets = (
-            self._read_sheet(self.scene.sheets[index], window)
-            for index in sorted(self._sheets.query(box(window)))
-        )
-        values, present, obscured = next(sheets, None) or (
-            np.zeros((len(self.roles), *shape), np.float32),
-            np.zeros(shape, bool),
-            np.zeros(shape, bool),
-        )
-        for new_values, new_present, new_obscured in sheets:
-            better = new_present & (~present | (obscured & ~new_obscured))
-            np.copyto(values, new_values, where=better)
-            np.copyto(obscured, new_obscured, where=better)
-            present |= better
+        """A mosaic of the sheets. The window may run off them, where nothing is `present`."""
+        sheets = [self.scene.sheets[index] for index in sorted(self._sheets.query(box(window)))]
+        if sheets:
+            values, present, obscured = self._read_sheet(sheets[0], window)
+        else:
+            shape = window.height, window.width
+            values = np.zeros((len(self.roles), *shape), np.float32)
+            present, obscured = np.zeros(shape, bool), np.zeros(shape, bool)
+        for sheet in sheets[1:]:
+            new_values, new_present, new_obscured = self._read_sheet(sheet, window)
+            is_better = new_present & (~present | (obscured & ~new_obscured))
+            np.copyto(values, new_values, where=is_better)
+            np.copyto(obscured, new_obscured, where=is_better)
+            present |= is_better
         return Pixels(dict(zip(self.roles, values, strict=True)), present, obscured)
 
     def _read_sheet(self, sheet: Sheet, window: Window) -> tuple[Array, Array, Array]:
+        """Calibrated values, where they are present, and where they are obscured."""
         shape = window.height, window.width
         values = np.empty((len(self.roles), *shape), np.float32)
         present, obscured = np.ones(shape, bool), np.zeros(shape, bool)
@@ -119,9 +101,24 @@ class Reader:
                 codes, valid = read_codes(
                     band.path, band.index, sheet.frame.crs, self._grid, window
                 )
-                absent, hidden = decode(role, codes)
+                absent, hidden = _decode_quality(role, codes)
                 present &= ~(absent & valid)
                 obscured |= hidden & valid
         if not present.all():
             np.copyto(values, 0, where=~present)
         return values, present, obscured & present
+
+
+def _decode_quality(role: str, values: Array) -> tuple[Array, Array]:
+    """Where a quality band says that there is no data, and where cloud, shadow or snow."""
+    codes = values if values.dtype.kind in "iu" else np.nan_to_num(values).astype(np.int32)
+    nowhere = np.zeros(codes.shape, bool)
+    if role == ALPHA:
+        return codes == 0, nowhere
+    if role == "scl":  # 1 is defective, 3 shadow, 8 to 10 cloud, and 11 snow
+        return codes == 1, (codes == 3) | ((codes >= 8) & (codes <= 11))
+    if role == "qa_pixel":  # bit 0 is fill, 1 and 3 cloud, 4 shadow, and 5 snow
+        return codes & 0b1 > 0, codes & 0b111010 > 0
+    if role == "udm":  # bit 1 is cloud, and the others are missing data
+        return codes & 0b1111101 > 0, codes & 0b10 > 0
+    return nowhere, codes == 0  # the first band of UDM2 is "clear"

@@ -19,29 +19,33 @@ _NEGLIGIBLE = 0.35
 
 def measure_shift(reference: Sequence[Pixels], moving: Sequence[Pixels]) -> Shift | None:
     """Columns and rows, from the same sample windows of both. None where they can't be matched."""
-    reach = min(LARGEST_SHIFT, min(reference[0].present.shape) // 5)
-    usable = [
-        (_edges(fixed), _edges(moved))
+    radius = min(LARGEST_SHIFT, min(reference[0].present.shape) // 5)  # of the search
+    if radius < 4:
+        return None
+    inner = np.s_[radius:-radius, radius:-radius]
+    correlations = [
+        cv2.matchTemplate(_edges(moved), _edges(fixed)[inner], cv2.TM_CCORR_NORMED)
         for fixed, moved in zip(reference, moving, strict=True)
-        if reach >= 4 and min(fixed.clear.mean(), moved.clear.mean()) > 0.3
+        if min(fixed.clear.mean(), moved.clear.mean()) > 0.3
     ]
-    if not usable:
+    if not correlations:
         return None
     # Pooled, since across seasons no one window matches well enough to be believed.
-    inner = np.s_[reach:-reach, reach:-reach]
-    each = [cv2.matchTemplate(moved, fixed[inner], cv2.TM_CCORR_NORMED) for fixed, moved in usable]
-    scores = np.mean(each, 0)
+    scores = np.mean(correlations, 0)
     row, column = map(int, np.unravel_index(scores.argmax(), scores.shape))
-    if not (0 < row < 2 * reach and 0 < column < 2 * reach):
+    if not (0 < row < 2 * radius and 0 < column < 2 * radius):
         return None
+
     # Rows of crops, and anything else that repeats, match in more than one place. So does noise.
     scores -= np.median(scores)
-    rivals = scores.copy()
-    rivals[max(row - 4, 0) : row + 5, max(column - 4, 0) : column + 5] = 0
-    if scores[row, column] < max(_WEAKEST_MATCH / len(usable) ** 0.5, 1.4 * rivals.max()):
+    elsewhere = scores.copy()
+    elsewhere[max(row - 4, 0) : row + 5, max(column - 4, 0) : column + 5] = 0
+    least_score = max(_WEAKEST_MATCH / len(correlations) ** 0.5, 1.4 * elsewhere.max())
+    if scores[row, column] < least_score:
         return None
-    across, down = scores[row, column - 1 : column + 2], scores[row - 1 : row + 2, column]
-    return column - reach + _peak(*across), row - reach + _peak(*down)
+    across = _subpixel_peak(*scores[row, column - 1 : column + 2])
+    down = _subpixel_peak(*scores[row - 1 : row + 2, column])
+    return column - radius + across, row - radius + down
 
 
 def correction(shift: Shift) -> Shift:
@@ -50,7 +54,8 @@ def correction(shift: Shift) -> Shift:
     return whole if np.hypot(*np.subtract(shift, whole)) < _NEGLIGIBLE else shift
 
 
-def _peak(before: float, best: float, after: float) -> float:
+def _subpixel_peak(before: float, best: float, after: float) -> float:
+    """Where the parabola through three scores peaks, from the middle one."""
     return float((before - after) / (2 * (before - 2 * best + after) - 1e-9))
 
 
@@ -61,9 +66,11 @@ def _edges(pixels: Pixels) -> Array:
     """
     inside = cv2.erode(pixels.clear.astype(np.uint8), np.ones((5, 5))) > 0
     edges = np.zeros(inside.shape, np.complex64)
-    for role in sorted({"red", "green", "nir"} & set(pixels.bands)) if inside.any() else ():
+    roles = sorted({"red", "green", "nir"} & set(pixels.bands)) if inside.any() else []
+    for role in roles:
         smooth = cv2.GaussianBlur(pixels.bands[role], (3, 3), 0.7)
-        slope = cv2.Sobel(smooth, -1, 1, 0) + 1j * cv2.Sobel(smooth, -1, 0, 1)
-        power = np.abs(slope) ** 2
-        edges += inside * slope**2 / (power + 4 * np.median(power[inside]) + 1e-10)
+        gradient = cv2.Sobel(smooth, -1, 1, 0) + 1j * cv2.Sobel(smooth, -1, 0, 1)
+        power = np.abs(gradient) ** 2
+        # Squaring doubles the angle, so opposite gradients agree.
+        edges += inside * gradient**2 / (power + 4 * np.median(power[inside]) + 1e-10)
     return np.dstack([edges.real, edges.imag])

@@ -1,9 +1,10 @@
-"""Sheets gathered into dates, in order."""
+"""Imagery as it is described before it is read: bands make a sheet, and sheets make a date."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import shapely
@@ -11,12 +12,50 @@ import shapely
 from ..arrays import Array
 from ..contract.errors import CoppiceError
 from ..contract.jobs import PICTURE
+from ..contract.messages import Message
+from ..io.datasets import opened
 from ..io.dates import years_between
 from . import frames
-from .sheet import Sheet
+from .frames import Frame
 
 MOST_DATES = 200
 _ONE_FLIGHT_YEARS = 0.25
+# The most that two sheets of one scene overlap. With more, they are two looks at the same ground.
+_MOST_OVERLAP_ON_ONE_DAY = 0.9
+_MOST_OVERLAP_OTHERWISE = 0.2
+
+
+@dataclass(frozen=True)
+class Band:
+    """One band of a file. Its stored values times `scale`, plus `offset`, are in the units."""
+
+    path: str
+    index: int = 1
+    scale: float = 1.0
+    offset: float = 0.0
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """One raster or product, described well enough to read it."""
+
+    name: str
+    source: str
+    date: str | None
+    frame: Frame
+    units: str
+    bands: dict[str, Band]  # by role
+    nodata: float | None = None  # in place of the files' own
+    white: float | None = None  # the stored value of a white border
+    notices: tuple[Message, ...] = ()
+
+    @property
+    def band_list(self) -> str:
+        """The roles as a user would type them: in file order, where there is one file."""
+        if len({band.path for band in self.bands.values()}) > 1:
+            return ",".join(self.bands)
+        roles = {band.index: role for role, band in self.bands.items()}
+        return ",".join(roles.get(index + 1, "-") for index in range(max(roles)))
 
 
 @dataclass(frozen=True)
@@ -51,41 +90,70 @@ class Scene:
 
 
 def gather(images: Sequence[Sequence[Sheet]], most: int = MOST_DATES) -> list[Scene]:
-    """`images` holds the sheets of each file or folder that the user gave."""
+    """Groups sheets into scenes, in order of date if all have one.
+
+    `images` holds the sheets of each file or folder that the user gave.
+    """
     sheets = [sheet for image in images for sheet in image]
     origins = np.array([index for index, image in enumerate(images) for _ in image])
     _check_they_line_up(sheets)
     outlines = frames.outlines([sheet.frame for sheet in sheets])
+    groups = _group_by_date(sheets, origins, outlines, most)
+    scenes = [Scene(tuple(sheets[index] for index in group)) for group in groups]
+
+    # Unless the user or a date says that sheets belong together, they have to adjoin.
+    for scene, group in zip(scenes, groups, strict=True):
+        dates = {sheet.date for sheet in scene.sheets}
+        is_one_image = len(set(origins[group])) == 1
+        is_one_day = len(dates) == 1 and None not in dates
+        if not (is_one_image or is_one_day or _adjoin(outlines[group])):
+            raise CoppiceError("no_overlap", names=", ".join(sheet.name for sheet in scene.sheets))
+
+    extents = [shapely.box(*shapely.total_bounds(outlines[group])) for group in groups]
+    if not shapely.intersection_all(extents).area:
+        raise CoppiceError("no_overlap", names=", ".join(scene.name for scene in scenes))
+    if all(scene.date for scene in scenes):
+        scenes.sort(key=lambda scene: scene.date or "")
+    return scenes
+
+
+def local_files(scenes: Sequence[Scene]) -> list[Path]:
+    """All that the imagery is read from, short of what is on a server."""
+    sheets = [sheet for scene in scenes for sheet in scene.sheets]
+    names = {sheet.source for sheet in sheets}
+    for path in {band.path for sheet in sheets for band in sheet.bands.values()}:
+        with opened(path) as dataset:
+            names.update(dataset.files)
+    # QGIS saves a layer's statistics beside it whenever it likes.
+    kept = (name for name in sorted(names) if "://" not in name and not name.endswith(".aux.xml"))
+    return [path for path in map(Path, kept) if path.is_file()]
+
+
+def _group_by_date(
+    sheets: Sequence[Sheet], origins: Array, outlines: Array, most: int
+) -> list[list[int]]:
+    """The indexes of each scene's sheets. `origins` numbers the image that each came from."""
+
+    def belongs(index: int, group: list[int]) -> bool:
+        sheet, first = sheets[index], sheets[group[0]]
+        overlap = _greatest_overlap(outlines[index], outlines[group])
+        if sheet.date and sheet.date == first.date:
+            return overlap < _MOST_OVERLAP_ON_ONE_DAY
+        return overlap < _MOST_OVERLAP_OTHERWISE and (
+            origins[index] == origins[group[0]] or _one_flight(first, sheet)
+        )
 
     groups: list[list[int]] = []
     for index, sheet in enumerate(sheets):
-        for group in reversed(groups if sheet.date else groups[-1:]):
-            first = sheets[group[0]]
-            shared = _most_shared(outlines[index], outlines[group])
-            if sheet.date and sheet.date == first.date:
-                fits = shared < 0.9
-            else:
-                fits = shared < 0.2 and (
-                    origins[index] == origins[group[0]] or _one_flight(first, sheet)
-                )
-            if fits:
-                group.append(index)
-                break
-        else:
+        open_groups = groups if sheet.date else groups[-1:]  # undated sheets go by their order
+        group = next((group for group in reversed(open_groups) if belongs(index, group)), None)
+        if group:
+            group.append(index)
+        elif len(groups) < most:
             groups.append([index])
-            if len(groups) > most:
-                raise CoppiceError("too_many_dates", limit=most)
-
-    for group in groups:
-        dates = {sheets[index].date for index in group}
-        is_stated = len(set(origins[group])) == 1 or (len(dates) == 1 and None not in dates)
-        if not is_stated and not _adjoin(outlines[group]):
-            raise CoppiceError("no_overlap", names=", ".join(sheets[index].name for index in group))
-    scenes = [Scene(tuple(sheets[index] for index in group)) for group in groups]
-    extents = (shapely.box(*shapely.total_bounds(outlines[group])) for group in groups)
-    if not shapely.intersection_all(list(extents)).area:
-        raise CoppiceError("no_overlap", names=", ".join(scene.name for scene in scenes))
-    return sorted(scenes, key=lambda s: s.date or "") if all(s.date for s in scenes) else scenes
+        else:
+            raise CoppiceError("too_many_dates", limit=most)
+    return groups
 
 
 def _check_they_line_up(sheets: Sequence[Sheet]) -> None:
@@ -98,7 +166,8 @@ def _check_they_line_up(sheets: Sequence[Sheet]) -> None:
             raise CoppiceError("sizes_differ", first=first.name, second=sheet.name)
 
 
-def _most_shared(outline: shapely.Geometry, others: Array) -> float:
+def _greatest_overlap(outline: shapely.Geometry, others: Array) -> float:
+    """With any of `others`, as a share of the smaller of the two."""
     smaller = np.minimum(outline.area, shapely.area(others))
     return float((shapely.area(shapely.intersection(outline, others)) / smaller).max())
 
@@ -111,4 +180,5 @@ def _one_flight(first: Sheet, second: Sheet) -> bool:
 
 def _adjoin(outlines: Array) -> bool:
     slack = shapely.length(outlines).min() / 1000
-    return bool(shapely.get_num_geometries(shapely.union_all(shapely.buffer(outlines, slack))) == 1)
+    union = shapely.union_all(shapely.buffer(outlines, slack))
+    return bool(shapely.get_num_geometries(union) == 1)

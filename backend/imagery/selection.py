@@ -45,7 +45,7 @@ class Candidate:
 
 
 def within_years(scenes: Sequence[Scene], years: str) -> list[Scene]:
-    span = _span(years)
+    span = parse_years(years)
     for scene in scenes:
         if not scene.date:
             raise CoppiceError("years_need_dates", name=scene.name)
@@ -94,7 +94,8 @@ def missing_years(candidates: Sequence[Candidate]) -> list[int]:
     return sorted(set(span) - {c.day.year for c in candidates if c.chosen})
 
 
-def _span(years: str) -> range:
+def parse_years(years: str) -> range:
+    """From text such as "2016-2021", in which both ends count."""
     found = re.fullmatch(r"(\d{4})(?:\s*(?:[-\u2013:,]|to)\s*(\d{4}))?", years.strip())
     if not found or not (span := range(int(found[1]), int(found[2] or found[1]) + 1)):
         raise CoppiceError("bad_years", value=years)

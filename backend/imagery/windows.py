@@ -14,6 +14,7 @@ from ..arrays import Array
 
 
 def grown(window: Window, margin: int) -> Window:
+    """With `margin` more pixels on every side."""
     return Window(
         window.col_off - margin,
         window.row_off - margin,
@@ -29,6 +30,7 @@ def around(left: float, top: float, right: float, bottom: float) -> Window:
 
 
 def overlap(first: Window, second: Window) -> Window | None:
+    """The pixels that both hold, or None."""
     column, row = max(first.col_off, second.col_off), max(first.row_off, second.row_off)
     width = min(first.col_off + first.width, second.col_off + second.width) - column
     height = min(first.row_off + first.height, second.row_off + second.height) - row
@@ -47,14 +49,14 @@ def spread(width: int, height: int, size: int, count: int) -> list[Window]:
     def spans(length: int) -> list[tuple[int, int]]:
         number = min(count, math.ceil(length / size))
         side = min(size, length // number)
-        return [
-            (int(centre - side / 2), side) for centre in (np.arange(number) + 0.5) * length / number
-        ]
+        centres = (np.arange(number) + 0.5) * length / number
+        return [(int(centre - side / 2), side) for centre in centres]
 
     return [Window(x, y, w, h) for y, h in spans(height) for x, w in spans(width)]
 
 
 def box(window: Window) -> shapely.Polygon:
+    """The window's outline, in pixels."""
     (top, bottom), (left, right) = window.toranges()
     return shapely.box(left, top, right, bottom)
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import functools
+import os
 import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from urllib.parse import unquote
 
 import rasterio
@@ -58,9 +59,17 @@ def opened(path: str) -> Iterator[DatasetReader]:
 
 
 def file_name(path: str) -> str:
+    """The last part of a path or a URL, without credentials, to show in a message."""
     if "://" in path:
         path = unquote(path.partition("?")[0])
     return PurePath(redact(path)).name
+
+
+def absolute_path(source: str) -> str | None:
+    """None for a source that is not a file or a folder."""
+    if os.path.exists(source):  # noqa: PTH110 (Path.exists raises on a long URL)
+        return str(Path(source).absolute())
+    return None
 
 
 @functools.lru_cache(maxsize=128)

@@ -19,13 +19,17 @@ _TAG = re.compile(
 
 
 def typed_date(text: str) -> str:
+    """A date that the user typed, in the standard form."""
     text = text.strip()
-    if date := text if _YEAR_ALONE.fullmatch(text) else _DAY.fullmatch(text) and find_day(text):
-        return date
+    if _YEAR_ALONE.fullmatch(text):
+        return text
+    if _DAY.fullmatch(text) and (day := find_day(text)):
+        return day
     raise CoppiceError("bad_date", value=text)
 
 
 def find_day(text: str) -> str | None:
+    """The first real day that is written anywhere in the text."""
     for year, _, month, day in _DAY.findall(text):
         try:
             return datetime.date(int(year), int(month), int(day)).isoformat()
@@ -43,9 +47,11 @@ def find_date(name: str, path: str, tags: Mapping[str, str]) -> str | None:
         *(name for name in folders if _DAY.fullmatch(name) or _YEAR_ALONE.fullmatch(name)),
     ]
     for text in texts:
+        if day := find_day(text):
+            return day
         years = _YEAR_ALONE.findall(text)
-        if date := find_day(text) or (years[0] if len(years) == 1 else None):
-            return date
+        if len(years) == 1:
+            return str(years[0])
     return None
 
 
@@ -55,4 +61,5 @@ def as_day(date: str) -> datetime.date:
 
 
 def years_between(first: str, second: str) -> float:
-    return round(abs((as_day(second) - as_day(first)).days) / 365.25, 2)
+    days = abs((as_day(second) - as_day(first)).days)
+    return round(days / 365.25, 2)

@@ -1,9 +1,8 @@
-"""The output folder, which gets a whole result or stays as it was."""
+"""Atomic writes: an output folder or file gets a whole result, or stays as it was."""
 
 from __future__ import annotations
 
 import errno
-import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,11 +13,14 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from ..contract.errors import CoppiceError
 from ..contract.events import Emit, Scratch
+from ..contract.kinds import KINDS
+from ..contract.results.summary import SUMMARY, Summary
 from .datasets import GDAL_ERRORS
 
-SUMMARY = "summary.json"
 _UNFINISHED = ".coppice-unfinished-"
 _NEARLY_FULL = 2**20
+# Stale statistics or a stale journal would be applied to a new file of the same name.
+_SIDECARS = (".aux.xml", ".ovr", "-wal", "-shm")
 
 
 @contextmanager
@@ -56,11 +58,14 @@ def unfinished_prefix(path: Path) -> str:
 
 @contextmanager
 def _stage_in(folder: Path, prefix: str = _UNFINISHED) -> Iterator[Path]:
-    is_new, stage = False, None
+    """Yields a temporary folder inside `folder`, and turns failures to write into refusals."""
+    is_new = False
+    stage = None
     try:
         is_new = not folder.exists()
         folder.mkdir(parents=True, exist_ok=True)
-        yield (stage := _new_folder(folder, prefix))
+        stage = _new_folder(folder, prefix)
+        yield stage
     except (OSError, DataSourceError, DataLayerError, *GDAL_ERRORS) as error:
         if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
             raise CoppiceError("disk_full", path=str(folder)) from error
@@ -90,24 +95,20 @@ def _check_room(stage: Path) -> None:
 
 
 def _publish(stage: Path, out: Path, overwrite: bool) -> None:
-    new = sorted(
-        (path for path in stage.iterdir() if path.is_file()), key=lambda p: p.name == SUMMARY
-    )
+    """The old summary leaves first and the new one comes last, so none describes a mixture."""
+    new = [path for path in stage.iterdir() if path.is_file()]
+    new.sort(key=lambda path: path.name == SUMMARY)
     names = {path.name for path in new} | _earlier_files(out)
-    # Stale statistics or a stale journal would be applied to the new file of the same name.
-    sidecars = {name + suffix for name in names for suffix in (".aux.xml", ".ovr", "-wal", "-shm")}
-    old = sorted(
-        (path for path in out.iterdir() if path.name in names | sidecars),
-        key=lambda p: p.name != SUMMARY,
-    )
+    names |= {name + suffix for name in names for suffix in _SIDECARS}
+    old = [path for path in out.iterdir() if path.name in names]
+    old.sort(key=lambda path: path.name != SUMMARY)
     if old and not overwrite:
         raise CoppiceError("results_exist", path=str(out))
 
     # Not in the stage, which is deleted if the backend is killed half way through these moves.
     earlier = _new_folder(out, "earlier-result-")
-    moves = [(path, earlier / path.name) for path in old] + [
-        (path, out / path.name) for path in new
-    ]
+    moves = [(path, earlier / path.name) for path in old]
+    moves += [(path, out / path.name) for path in new]
     done: list[tuple[Path, Path]] = []
     try:
         for source, target in moves:
@@ -124,9 +125,13 @@ def _publish(stage: Path, out: Path, overwrite: bool) -> None:
 
 
 def _earlier_files(out: Path) -> set[str]:
+    """The rasters and the chart of a result that is in the folder already."""
     try:
-        summary = json.loads((out / SUMMARY).read_bytes())
-        series = [name for name in (summary["series"] or {}).values() if isinstance(name, str)]
-        return {*series, *(e[key] for e in summary["layers"] for key in ("path", "confidence"))}
-    except (OSError, ValueError, LookupError, TypeError):
+        summary = Summary.read(out)
+    except CoppiceError:
         return set()
+    names = {name for layer in summary.layers for name in (layer.path, layer.confidence)}
+    if summary.series:
+        names.add(summary.series.chart)
+        names.update(kind.timeline.file for kind in KINDS.values() if kind.timeline)
+    return names

@@ -11,51 +11,65 @@ import pyogrio
 import shapely
 
 from ..arrays import Array
-from ..change.periods import CLEARING, VEGETATION, Layer
+from ..change.periods import LayerPlan
+from ..contract.kinds import KINDS
 from ..imagery.grid import Grid
-from .polygons import Patches
+from .patches import PatchRows
 
 _BATCH_BYTES = 4 * 2**20
-_SEEN_CLEARED = "last_seen_standing", "first_seen_cleared"
-_SEEN_COVERED = "last_seen_open", "first_seen_covered"
 
 
-class PatchTable:
+class PatchWriter:
     """Writes a layer's patches in batches. `labels` name the dates."""
 
-    def __init__(self, path: Path, layer: Layer, grid: Grid, labels: Sequence[str]) -> None:
-        self._path, self._layer, self._grid, self._labels = path, layer, grid, labels
-        self._waiting: list[Patches] = []
-        self._bytes, self._exists = 0, False
+    def __init__(self, path: Path, layer: LayerPlan, grid: Grid, labels: Sequence[str]) -> None:
+        self._path = path
+        self._layer = layer
+        self._grid = grid
+        self._labels = labels
+        self._waiting: list[PatchRows] = []
+        self._waiting_bytes = 0
+        self._exists = False
 
-    def add(self, patches: Patches) -> None:
-        self._waiting.append(patches)
-        self._bytes += sum(map(len, patches.outlines))
-        if self._bytes > _BATCH_BYTES:
+    def add(self, rows: PatchRows) -> None:
+        self._waiting.append(rows)
+        self._waiting_bytes += sum(map(len, rows.outlines))
+        if self._waiting_bytes > _BATCH_BYTES:
             self.flush()
 
     def flush(self) -> None:
         """The table is made even where it has no rows."""
-        if self._exists and not self._bytes:
+        if self._exists and not self._waiting_bytes:
             return
-        layer, batch = self._layer, self._waiting
-        outlines = np.array([outline for some in batch for outline in some.outlines], object)
-        pixels, confidence, since = (
-            np.concatenate([np.zeros(0, int), *(getattr(some, name) for some in batch)])
-            for name in ("pixels", "confidence", "since")
-        )
-        texts = {"kind": layer.kind, "date_from": layer.labels[0], "date_to": layer.labels[-1]}
+        outlines = np.array([wkb for rows in self._waiting for wkb in rows.outlines], object)
+        columns = self._columns(self._waiting)
+        _write(self._path, self._layer.name, outlines, columns, self._grid, append=self._exists)
+        self._waiting = []
+        self._waiting_bytes = 0
+        self._exists = True
+
+    def _columns(self, batch: Sequence[PatchRows]) -> dict[str, Array]:
+        layer = self._layer
+        empty = np.zeros(0, int)
+        pixels = np.concatenate([empty, *(rows.pixels for rows in batch)])
+        confidence = np.concatenate([empty, *(rows.confidence for rows in batch)])
+        since = np.concatenate([empty, *(rows.since for rows in batch)])
+
+        def repeated(text: str) -> Array:
+            return np.array([text], object).repeat(len(pixels))
+
         columns = {
-            **{name: np.array([text], object).repeat(len(pixels)) for name, text in texts.items()},
+            "kind": repeated(layer.kind),
+            "date_from": repeated(layer.labels[0]),
+            "date_to": repeated(layer.labels[-1]),
             "hectares": pixels * self._grid.hectares(1),
             "confidence": np.round(confidence / 100, 3),
         }
-        if layer.kind != VEGETATION:
-            last, first = _SEEN_CLEARED if layer.kind == CLEARING else _SEEN_COVERED
-            columns[last] = np.array(self._labels, object)[since]
-            columns[first] = columns["date_to"]
-        _write(self._path, layer.name, outlines, columns, self._grid, self._exists, "Polygon")
-        self._waiting, self._bytes, self._exists = [], 0, True
+        if date_fields := KINDS[layer.kind].date_fields:
+            last_unchanged, first_changed = date_fields
+            columns[last_unchanged] = np.array(self._labels, object)[since]
+            columns[first_changed] = columns["date_to"]
+        return columns
 
 
 def write_table(
@@ -66,8 +80,9 @@ def write_table(
     grid: Grid,
     shape: str = "Polygon",
 ) -> None:
-    """`outlines` are in the grid's pixels."""
-    _write(path, name, shapely.to_wkb(grid.from_pixels(outlines)), columns, grid, False, shape)
+    """Writes a whole table, with masked values as NULL. `outlines` are in the grid's pixels."""
+    wkb = shapely.to_wkb(grid.from_pixels(outlines))
+    _write(path, name, wkb, columns, grid, shape=shape)
 
 
 def _write(
@@ -76,19 +91,18 @@ def _write(
     wkb: Array,
     columns: dict[str, Array],
     grid: Grid,
-    append: bool,
-    shape: str,
+    *,
+    append: bool = False,
+    shape: str = "Polygon",
 ) -> None:
+    nulls = [np.ma.getmask(v) if np.ma.is_masked(v) else None for v in columns.values()]
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # that there is no CRS
         pyogrio.raw.write(
             path,
             wkb,
             [np.ma.getdata(values) for values in columns.values()],
             list(columns),
-            field_mask=[
-                np.ma.getmask(values) if np.ma.is_masked(values) else None
-                for values in columns.values()
-            ],
+            field_mask=nulls,
             layer=name,
             driver="GPKG",
             geometry_type=shape,

@@ -4,120 +4,129 @@ from __future__ import annotations
 
 import json
 import math
-import os
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from ..contract.card import Card
-from ..contract.jobs import AUTO, MapJob
+from ..contract.codec import encode
+from ..contract.jobs import AUTO, Image, MapJob
 from ..contract.messages import Message, redact
+from ..contract.results.summary import (
+    FORMAT,
+    SUMMARY,
+    Layer,
+    MappedImage,
+    SceneChoice,
+    StoredNotice,
+    Summary,
+)
+from ..contract.results.summary import Series as SeriesFiles
 from ..imagery.registration import correction
-from ..imagery.selection import Candidate, missing_years
+from ..imagery.selection import Candidate
 from ..imagery.series import Date, Series
-from ..io.staging import SUMMARY
+from ..io.datasets import absolute_path
 from ..models.catalogue import bundled, is_too_coarse
-from .layers import PATCHES, LayerWriter
-
-FORMAT = 1
+from .layers import PATCHES
 
 
-def notices_of(series: Series, card: Card) -> list[Message]:
-    notices: list[Message] = []
-    for date in series.dates:
-        scene = date.reader.scene
-        notices += scene.sheets[0].notices
-        if len(scene.sheets) > 1:
-            notices.append(Message("mosaicked", {"name": scene.name, "count": len(scene.sheets)}))
-        if date.shift and any(correction(date.shift)):
-            pixels = math.hypot(*date.shift)
-            shift = {
-                "pixels": round(pixels, 1),
-                "metres": round(pixels * series.grid.resolution, 1),
-            }
-            notices.append(Message("aligned", {"name": scene.name, **shift}))
+def summarise(
+    job: MapJob,
+    series: Series,
+    card: Card,
+    layers: Sequence[Layer],
+    *,
+    timeline: SeriesFiles | None,
+    candidates: Sequence[Candidate],
+    min_pixels: int,
+    alpha: float,
+    engines: Sequence[str],
+    notices: Sequence[Message],
+) -> Summary:
+    """The record of a finished map, rounded as it is stored."""
+    grid = series.grid
+    return Summary(
+        format=FORMAT,
+        layers=tuple(layers),
+        patches=PATCHES,
+        area_hectares=round(layers[0].assessed_hectares + layers[0].not_assessed_hectares, 8),
+        min_area_hectares=round(grid.hectares(min_pixels), 8),
+        resolution=round(grid.resolution, 4),
+        pixel_area=grid.pixel_area,
+        images=tuple(map(_mapped_image, series.dates)),
+        model=card,
+        engine="; ".join(engines),
+        alpha=alpha,
+        series=timeline,
+        choice=tuple(map(_scene_choice, candidates)) or None,
+        job=_repeatable(job),
+        notices=tuple(map(StoredNotice.of, notices)),
+    )
+
+
+def write_summary(summary: Summary, folder: Path) -> None:
+    text = json.dumps(encode(summary), indent=2)
+    (folder / SUMMARY).write_text(text + "\n", "utf-8")
+
+
+def imagery_notices(series: Series, card: Card) -> list[Message]:
+    """What was assumed or corrected in reading the imagery."""
+    resolution = series.grid.resolution
+    notices = [notice for date in series.dates for notice in _date_notices(date, resolution)]
     scenes = [date.reader.scene for date in series.dates]
     if len(scenes) > 1 and not all(scene.date for scene in scenes):
         notices.append(Message("undated", {"names": ", ".join(scene.name for scene in scenes)}))
-    if is_too_coarse(card, series.grid.resolution):
-        sizes = {"resolution": round(series.grid.resolution, 1), "coarsest": card.resolution[1]}
+    if is_too_coarse(card, resolution):
+        sizes = {"resolution": round(resolution, 1), "coarsest": card.resolution[1]}
         notices.append(Message("too_coarse", {"model": card.name, **sizes}))
     return notices
 
 
-def notices_of_choice(candidates: Sequence[Candidate], job: MapJob) -> list[Message]:
-    if job.years is None:
-        return []
-    dates = ", ".join(str(candidate.scene.date) for candidate in candidates if candidate.chosen)
-    notices = [Message("chose_dates", {"count": len(candidates), "dates": dates})]
-    if missing := missing_years(candidates):
-        notices.append(Message("years_left_out", {"years": ", ".join(map(str, missing))}))
+def _date_notices(date: Date, resolution: float) -> list[Message]:
+    scene = date.reader.scene
+    notices = list(scene.sheets[0].notices)
+    if len(scene.sheets) > 1:
+        notices.append(Message("mosaicked", {"name": scene.name, "count": len(scene.sheets)}))
+    if date.shift and any(correction(date.shift)):
+        pixels = math.hypot(*date.shift)
+        distance = {"pixels": round(pixels, 1), "metres": round(pixels * resolution, 1)}
+        notices.append(Message("aligned", {"name": scene.name, **distance}))
     return notices
 
 
-def write_summary(
-    survey: LayerWriter,
-    layers: Sequence[dict[str, Any]],
-    series: Series,
-    card: Card,
-    notices: Sequence[Message],
-    more: dict[str, Any],
-) -> dict[str, Any]:
-    summary = {
-        "format": FORMAT,
-        "layers": layers,
-        "patches": PATCHES,
-        "area_hectares": round(
-            layers[0]["assessed_hectares"] + layers[0]["not_assessed_hectares"], 8
-        ),
-        "min_area_hectares": round(survey.grid.hectares(survey.min_pixels), 8),
-        "resolution": round(survey.grid.resolution, 4),
-        "pixel_area": survey.grid.pixel_area,
-        "images": [_describe(date) for date in series.dates],
-        "model": asdict(card),
-        **more,
-        "notices": [{**asdict(notice), "text": str(notice)} for notice in notices],
-    }
-    (survey.folder / SUMMARY).write_text(json.dumps(summary, indent=2) + "\n", "utf-8")
-    return summary
-
-
-def describe_choice(candidates: Sequence[Candidate]) -> list[dict[str, Any]]:
-    return [
-        {"name": c.scene.name, "date": c.scene.date, "clear": round(c.clear, 3), "chosen": c.chosen}
-        for c in candidates
-    ]
-
-
-def describe_job(job: MapJob) -> dict[str, Any]:
-    """Enough to repeat the run from any folder, short of the passwords."""
-
-    def shown(source: str) -> str:
-        return absolute(source) or redact(source)
-
-    images = tuple(
-        replace(i, source=shown(i.source), name=i.name and redact(i.name)) for i in job.images
-    )
-    model = job.model if job.model in (AUTO, *bundled()) else shown(job.model)
-    area = job.area and shown(job.area)
-    settings = asdict(replace(job, images=images, model=model, area=area, out=shown(job.out)))
-    del settings["language"], settings["decimal_mark"]  # a result is the same in every language
-    return settings
-
-
-def absolute(source: str) -> str | None:
-    """None for what is not a file or a folder."""
-    return str(Path(source).absolute()) if os.path.exists(source) else None  # noqa: PTH110 (Path's raises on a long URL)
-
-
-def _describe(date: Date) -> dict[str, Any]:
+def _mapped_image(date: Date) -> MappedImage:
     scene = date.reader.scene
-    return {
-        "name": scene.name,
-        "date": scene.date,
-        "bands": scene.sheets[0].band_list,
-        "shift_pixels": date.shift and [round(value, 2) for value in date.shift],
-        "haze": round(date.haze, 4),
-        "sources": [redact(sheet.source) for sheet in scene.sheets],
-    }
+    return MappedImage(
+        name=scene.name,
+        date=scene.date,
+        bands=scene.sheets[0].band_list,
+        shift_pixels=tuple(round(value, 2) for value in date.shift) if date.shift else None,
+        haze=round(date.haze, 4),
+        sources=tuple(redact(sheet.source) for sheet in scene.sheets),
+    )
+
+
+def _scene_choice(candidate: Candidate) -> SceneChoice:
+    scene = candidate.scene
+    return SceneChoice(scene.name, scene.date, round(candidate.clear, 3), candidate.chosen)
+
+
+def _repeatable(job: MapJob) -> MapJob:
+    """Enough to repeat the run from any folder, short of the passwords."""
+    is_bundled = job.model in (AUTO, *bundled())
+    return replace(
+        job,
+        images=tuple(map(_stored_image, job.images)),
+        model=job.model if is_bundled else _stored_source(job.model),
+        area=job.area and _stored_source(job.area),
+        out=_stored_source(job.out),
+    )
+
+
+def _stored_image(image: Image) -> Image:
+    name = image.name and redact(image.name)
+    return replace(image, source=_stored_source(image.source), name=name)
+
+
+def _stored_source(source: str) -> str:
+    return absolute_path(source) or redact(source)

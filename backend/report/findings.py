@@ -18,7 +18,6 @@ from ..analysis.permits import (
     permit_table,
 )
 from ..analysis.totals import Account
-from ..contract.codec import encode
 from ..contract.jobs import Permits
 from ..contract.kinds import CHANGES, CLEARING, KINDS, VEGETATION
 from ..contract.messages.language import say
@@ -90,7 +89,7 @@ def over_time(context: ReportContext) -> Iterator[Section]:
         for account in context.totals.accounts
     ]
     dates = [image.date for image in context.result.summary.images]
-    svg = bar_chart(by_year(encode(counted), context.dates, dates))
+    svg = bar_chart(by_year(counted, context.dates, dates))
     chart = context.pictures.add_chart(svg, WIDTH, HEIGHT, say("report_chart_caption"))
     yield section(say("report_over_time"), [chart])
 

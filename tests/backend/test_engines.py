@@ -11,7 +11,7 @@ from support import AFTER, BEFORE, enlarged, layer, mapped, mask, refusal
 
 from coppice.backend.inference.engines import ENCODE, engine
 from coppice.backend.inference.engines import onnxruntime as ort
-from coppice.backend.inference.engines.batches import Batches, largest_batch
+from coppice.backend.inference.engines.batches import BatchedRuntime, largest_batch
 from coppice.backend.models.catalogue import named
 
 needs_openvino = pytest.mark.skipif(not find_spec("openvino"), reason="it is for x86 alone")
@@ -77,7 +77,7 @@ def test_the_half_precision_graph_for_gpus_agrees_in_a_batch(windows):
     assert engine.agreement(list(found[:, 0] >= 0.5), expected) >= 0.995
 
 
-class Card:
+class FakeGpu:
     """A graphics card with room for so many tiles. Its first run waits, so that others queue."""
 
     name = "a card"
@@ -102,9 +102,9 @@ class Card:
     ],
 )
 def test_a_full_gpu_takes_smaller_batches_and_then_hands_over(room, told, name):
-    cpu, notices = Card(1), []
+    cpu, notices = FakeGpu(1), []
     cpu.name = "the CPU"
-    batches = Batches(Card(room), lambda: cpu, 8, notices)
+    batches = BatchedRuntime(FakeGpu(room), lambda: cpu, 8, notices)
 
     def run(number):
         return batches.run(ENCODE, {"image": np.full((1, 1), number)}, ["vegetation"])[0].item()
@@ -115,4 +115,4 @@ def test_a_full_gpu_takes_smaller_batches_and_then_hands_over(room, told, name):
 
 
 def test_a_graph_that_takes_one_image_is_never_batched():
-    assert [largest_batch(Card(room), 3, 32) for room in (1, 2)] == [1, 8]
+    assert [largest_batch(FakeGpu(room), 3, 32) for room in (1, 2)] == [1, 8]

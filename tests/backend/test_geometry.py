@@ -18,12 +18,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rasterio.windows import Window
 
-from coppice.backend.change.periods import Layer
+from coppice.backend.change.periods import LayerPlan
 from coppice.backend.imagery.area import Area
 from coppice.backend.imagery.grid import Grid
 from coppice.backend.imagery.windows import box, overlap, spread, within
 from coppice.backend.inference.tiles import Tiling
-from coppice.backend.outputs import geopackage, stitcher
+from coppice.backend.outputs import geopackage, patches
 from coppice.backend.outputs.geotiff import cloud_optimized
 from coppice.backend.outputs.layers import LayerWriter
 from coppice.backend.outputs.sieve import sieve
@@ -67,18 +67,18 @@ def as_on_a_cluster(function, items):
         yield pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(function))(item)))
 
 
-def surveyed(planes, size, min_pixels=1, area=None):
+def written_layer(planes, size, min_pixels=1, area=None):
     """A layer's entry, its rows with outlines in pixels, and its rasters. A pixel is a hectare."""
     grid = Grid(None, Affine(2, 0, 100, 0, -2, 300), *planes[0].shape[::-1], 10_000)
-    area, layer = area or Area(grid.window), Layer("clearing", (2, 3), DATES[2:], "cleared")
+    area, layer = area or Area(grid.window), LayerPlan("clearing", (2, 3), DATES[2:], "cleared")
     touched = list(filter(area.touches, blocks(planes[0], size)))
     with tempfile.TemporaryDirectory() as folder:
-        survey = LayerWriter(Path(folder), grid, area, touched, min_pixels, as_on_a_cluster, DATES)
-        (entry,) = survey.write([layer], partial(read_plane, planes), lambda done: None)
+        writer = LayerWriter(Path(folder), grid, area, touched, min_pixels, as_on_a_cluster, DATES)
+        (entry,) = writer.write([layer], partial(read_plane, planes), lambda done: None)
         _, _, wkb, columns = pyogrio.raw.read(Path(folder, "patches.gpkg"))
         rasters = {}
         for name in ("path", "confidence"):
-            with rasterio.open(Path(folder, entry[name])) as file:
+            with rasterio.open(Path(folder, getattr(entry, name))) as file:
                 rasters[name] = file.read(1)
     rows = zip(map(grid.to_pixels, shapely.from_wkb(wkb)), *columns[3:6], strict=True)
     return entry, sorted(rows, key=lambda row: row[0].wkb), rasters
@@ -120,18 +120,18 @@ def test_patches_are_those_that_gdal_traces_from_the_sieved_mask(mask, size, min
     if radius:
         ring = shapely.Point(0, 0).buffer(radius + 9) - shapely.Point(0, 0).buffer(radius)
         area = Area(area.window, shapely.STRtree([ring, shapely.box(0, 0, 1, 1)]))
-    entry, rows, written = surveyed(planes, size, min_pixels, area)
+    entry, rows, written = written_layer(planes, size, min_pixels, area)
 
     inside = area.mask(area.window)
     expected = large_patches(mask, min_pixels) & inside
     assessed = inside & (planes[0] < 254)
     assert (written["path"] == np.where(assessed, expected, 255)).all()
     assert (written["confidence"] == np.where(assessed, planes[0], 255)).all()
-    assert (entry["hectares"], entry["assessed_hectares"]) == (expected.sum(), assessed.sum())
+    assert (entry.hectares, entry.assessed_hectares) == (expected.sum(), assessed.sum())
     traced = rasterio.features.shapes(expected.view("uint8"), expected)
     outlines = sorted(shapely.geometry.shape(shape).normalize().wkb for shape, _ in traced)
     assert sorted(row[0].normalize().wkb for row in rows) == outlines
-    assert entry["patches"] == len(rows)
+    assert entry.patches == len(rows)
     covering = rasterio.features.rasterize(
         [(row[0], number) for number, row in enumerate(rows, 1)] or [(box(area.window), 0)],
         mask.shape,
@@ -147,12 +147,12 @@ def test_patches_are_those_that_gdal_traces_from_the_sieved_mask(mask, size, min
 @given(masks(), st.integers(3, 17), st.integers(4, 15), st.integers(4, 200))
 def test_only_a_long_outline_is_cut_and_always_alike(mask, size, cell, longest):
     planes = planes_of(mask)
-    entry, whole, _ = surveyed(planes, 40)
+    entry, whole, _ = written_layer(planes, 40)
     with (
-        patch.multiple(stitcher, CELL=cell, LONGEST_OUTLINE=longest, _BATCH_EDGES=100),
+        patch.multiple(patches, CELL=cell, LONGEST_OUTLINE=longest, _BATCH_EDGES=100),
         patch.object(geopackage, "_BATCH_BYTES", 10_000),
     ):
-        (cut_entry, cut, _), (_, again, _) = (surveyed(planes, s) for s in (size, 40))
+        (cut_entry, cut, _), (_, again, _) = (written_layer(planes, s) for s in (size, 40))
     assert cut_entry == entry
     assert cut == again
     assert sum(part[1] for part in cut) == mask.sum()

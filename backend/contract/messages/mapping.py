@@ -1,6 +1,7 @@
 """What is said of imagery, models and maps, and by every job."""
 
 TEMPLATES = {
+    # The command line
     "unknown_language": 'Coppice has no language "{language}". Choose one of: {choices}.',
     "wrote": "Wrote {path}",
     "wrote_tables": "Wrote {path}, {csv} and {xlsx}",
@@ -10,13 +11,12 @@ TEMPLATES = {
     "model_is": "The model is {path}",
     "expect_margin": "Expect a margin of about {margin:.0f}% on the rarest class's area.",
     "overall_accuracy": "Overall accuracy {overall}, from {points} points. Intervals are 95%.",
-    # What is said of the runtimes and devices that run a model.
+    # Engines
     "no_engine": "The engine {engine} can't run this model here ({detail}). Choose auto.",
     "engine_failed": "The engine {engine} failed ({detail}), so a slower one is used.",
     "gpu_smaller_batches": (
         "The GPU failed on a batch, perhaps for lack of memory. It now takes {tiles} at a time."
     ),
-    # What is said of imagery, models and maps, and by every job.
     # Progress
     "opening": "Opening the images",
     "choosing": "Choosing a clear scene for each year",

@@ -6,9 +6,10 @@ import os
 import pkgutil
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from ...arrays import Array
+from ...contract.messages import Message
 from ...models.model import Model
 
 # ONNX Runtime reads this as it loads. Its `disable_telemetry_events` comes too late for some.
@@ -25,6 +26,13 @@ EXTERNAL_RUNTIMES = {
     "torch": f"{_BACKEND}.training.torch_runtime:Torch",
     "grounding": f"{_BACKEND}.lab.grounding_runtime:start",
 }
+
+
+class EngineReport(NamedTuple):
+    """Which engine ran in one process, and what the user should know of it."""
+
+    name: str
+    notices: list[Message]
 
 
 class Runtime(Protocol):

@@ -24,19 +24,23 @@ class _Call:
     results: list[Array] | None = None
 
     @property
-    def kind(self) -> object:
+    def signature(self) -> object:
+        """Calls can share a batch where this is equal."""
         return self.stage, tuple(self.outputs), [values.shape for values in self.inputs.values()]
 
 
-class Batches:
+class BatchedRuntime:
     """Nothing waits for a batch to fill: it is whatever arrived while the last one ran."""
 
     def __init__(
         self, gpu: Runtime, cpu: Callable[[], Runtime], largest: int, notices: list[Message]
     ) -> None:
         self._gpu: Runtime | None = gpu
-        self._start_cpu, self._largest, self._notices = cpu, largest, notices
-        self._changed, self._busy = threading.Condition(), False
+        self._start_cpu = cpu
+        self._largest = largest
+        self._notices = notices
+        self._changed = threading.Condition()
+        self._busy = False
         self._waiting: list[_Call] = []
         self.name = gpu.name
 
@@ -64,11 +68,14 @@ class Batches:
                 self._waiting.remove(call)
                 return None
             self._busy = True
-            alike = (c for c in self._waiting if c.kind == call.kind and not c.results)
-            others = [other for other in alike if other is not call and call.stage == ENCODE]
-            return self._gpu, [call, *others][: self._largest]
+            batch = [call]
+            if call.stage == ENCODE:
+                pending = (c for c in self._waiting if c is not call and not c.results)
+                batch += [other for other in pending if other.signature == call.signature]
+            return self._gpu, batch[: self._largest]
 
     def _attempt(self, gpu: Runtime, batch: Sequence[_Call]) -> None:
+        """Gives each call its results. After a failure, batches halve, or the CPU takes over."""
         first = batch[0]
         inputs = {name: np.concatenate([c.inputs[name] for c in batch]) for name in first.inputs}
         try:
@@ -80,8 +87,9 @@ class Batches:
                 self._largest = len(batch) // 2
                 self._notices.append(Message("gpu_smaller_batches", {"tiles": self._largest}))
             else:
-                self._notices.append(failure(gpu.name, error))
-                self._cpu, self._gpu = self._start_cpu(), None
+                self._notices.append(failure_notice(gpu.name, error))
+                self._cpu = self._start_cpu()
+                self._gpu = None
                 self.name = f"{gpu.name}, then {self._cpu.name}"
             return
         for index, call in enumerate(batch):
@@ -89,7 +97,7 @@ class Batches:
 
 
 def largest_batch(gpu: Runtime, bands: int, side: int) -> int:
-    """Raises if it can't run one tile. A graph may fix its batch at one, or mix its images."""
+    """1 where the graph fixes its batch or mixes its images. Raises if it can't run one tile."""
     pair = np.random.default_rng(0).random((2, bands, side, side), np.float32)
     alone = [gpu.run(ENCODE, {"image": image[None]}, ["vegetation"])[0] for image in pair]
     try:
@@ -100,5 +108,5 @@ def largest_batch(gpu: Runtime, bands: int, side: int) -> int:
     return _LARGEST_BATCH if same else 1
 
 
-def failure(engine: str, error: BaseException) -> Message:
+def failure_notice(engine: str, error: BaseException) -> Message:
     return Message("engine_failed", {"engine": engine, "detail": str(error)[:_LONGEST_DETAIL]})

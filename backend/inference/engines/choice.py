@@ -23,30 +23,35 @@ def ranked(model: Model, device: str, pixels: int) -> list[str]:
     if model.is_baseline and device != "cuda":
         return []  # it has no convolutions, and OpenVINO runs it slower
     shapes = [tensor.dims for tensor in model.graph.graph.initializer]
-    heavy = sum(map(math.prod, shapes)) > _HEAVY
-    worth = pixels / (_HEAVY_PIXELS if heavy else _LIGHT_PIXELS)
-    gpus = ["cuda"] if device == "cuda" else _gpus(heavy) if device == AUTO and worth >= 1 else []
+    is_heavy = sum(map(math.prod, shapes)) > _HEAVY
+    # How many times over the job would win back an engine's start.
+    payback = pixels / (_HEAVY_PIXELS if is_heavy else _LIGHT_PIXELS)
+    gpus = []
+    if device == "cuda":
+        gpus = ["cuda"]
+    elif device == AUTO and payback >= 1:
+        gpus = _gpus(is_heavy)
     choices = [f"{gpu}-{precision}" for gpu in gpus for precision in ("fp16", "fp32")]
-    if worth < 1 or not find_spec("openvino"):
+    if payback < 1 or not find_spec("openvino"):
         return choices
 
     from .openvino import has_bf16
 
-    # Only convolutions are rounded, so a transformer gains nothing. Nor do a spectrum's few layers.
-    in_kernels = sum(math.prod(shape) for shape in shapes if len(shape) == 4)
-    gains = in_kernels > _HEAVY if heavy else model.card.units == PICTURE
+    # Only convolutions are quantised, so a transformer or a tiny network gains nothing.
+    kernel_weights = sum(math.prod(shape) for shape in shapes if len(shape) == 4)
+    gains_from_int8 = kernel_weights > _HEAVY if is_heavy else model.card.units == PICTURE
     bf16 = has_bf16()
-    if gains and (not bf16 or (heavy and worth >= _INT8_START)):
+    if gains_from_int8 and (not bf16 or (is_heavy and payback >= _INT8_START)):
         choices.append("openvino-int8")
     if bf16:
         choices.append("openvino-bf16")
     return [*choices, "openvino-fp32"]
 
 
-def _gpus(heavy: bool) -> list[str]:
+def _gpus(is_heavy: bool) -> list[str]:
     if onnxruntime.offers("cuda"):
         return ["cuda"]
-    if not heavy:  # a laptop's own graphics may well be slower than its cores
+    if not is_heavy:  # a laptop's own graphics may well be slower than its cores
         return []
     torch = ["torch"] if find_spec("torch") and shutil.which("nvidia-smi") else []
     return torch + [device for device in ("directml", "coreml") if onnxruntime.offers(device)]

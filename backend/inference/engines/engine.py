@@ -13,13 +13,13 @@ from ...contract.errors import CoppiceError
 from ...contract.jobs import AUTO
 from ...contract.messages import Message
 from ...models.model import Model
-from . import COMPARE, ENCODE, Runtime, external_runtime, grounded, onnxruntime
-from .batches import Batches, failure, largest_batch
+from . import COMPARE, ENCODE, EngineReport, Runtime, external_runtime, grounded, onnxruntime
+from .batches import BatchedRuntime, failure_notice, largest_batch
 from .choice import EXACT, ranked
 
 LEAST_AGREEMENT = 0.995
-_RUNTIMES_KEPT = 6
-_kept: dict[tuple[bytes, str], Runtime] = {}
+_MOST_CACHED = 6
+_runtime_cache: dict[tuple[bytes, str], Runtime] = {}
 
 
 @dataclass(frozen=True)
@@ -40,24 +40,24 @@ class Engine:
         self.notices: list[Message] = []
         inputs = {value.name for value in model.graph.graph.input}
         outputs = {value.name for value in model.graph.graph.output}
-        self._wanted = inputs if "change" in outputs else set()
+        self._compare_inputs = inputs if "change" in outputs else set()
         self._has_features = "features" in outputs
-        self.uses_forest = "before_forest" in self._wanted
+        self.uses_forest = "before_forest" in self._compare_inputs
         if grounded.is_grounded(model):
-            self.choice, self._runtime = device, external_runtime("grounding")(model, device)
+            self.choice = device
+            self._runtime = external_runtime("grounding")(model, device)
             return
 
-        plain = {AUTO: "cuda-fp32" if onnxruntime.offers("cuda") else EXACT, "cpu": EXACT}
-        self.choice = "cuda-fp32" if device == "cuda" else plain.get(device, device)
+        self.choice = _default_choice(device)
         try:
             self._runtime = self._start(model, sample)
         except Exception as error:  # the runtimes' errors share no other base
-            self._runtime = _exact(model)  # which blames the model, if that is at fault
+            self._runtime = _exact_runtime(model)  # which blames the model, if that is at fault
             if device == "cuda":
                 raise CoppiceError("no_cuda") from error
             if device != AUTO:
                 raise CoppiceError("no_engine", engine=device, detail=str(error)) from error
-            self.notices.append(failure(self.choice, error))
+            self.notices.append(failure_notice(self.choice, error))
             self.choice = EXACT
 
     @property
@@ -72,8 +72,8 @@ class Engine:
 
     def compare(self, before: Encoding, after: Encoding, forest: Array, alpha: float = 1) -> Array:
         """The chance that cover is lost. `forest` is its usual colour [before, after]."""
-        if not self._wanted:
-            return _reweighed(np.minimum(before.vegetation, 1 - after.vegetation), alpha)
+        if not self._compare_inputs:
+            return _reweighted(np.minimum(before.vegetation, 1 - after.vegetation), alpha)
         inputs = {
             "before": before.features,
             "after": after.features,
@@ -82,17 +82,21 @@ class Engine:
             "alpha": np.full(1, alpha, np.float32),
         }
         wanted = {
-            n: values for n, values in inputs.items() if n in self._wanted and values is not None
+            name: values
+            for name, values in inputs.items()
+            if name in self._compare_inputs and values is not None
         }
-        change: Array = self._runtime.run(COMPARE, wanted, ["change"])[0][0, 0]
-        return change if "alpha" in wanted else _reweighed(change, alpha)
+        (batch,) = self._runtime.run(COMPARE, wanted, ["change"])
+        change: Array = batch[0, 0]
+        return change if "alpha" in wanted else _reweighted(change, alpha)
 
     def _start(self, model: Model, sample: Sequence[Array]) -> Runtime:
-        runtime = _runtime(model, self.choice, sample if self.choice.endswith("int8") else ())
+        calibration = sample if self.choice.endswith("int8") else ()
+        runtime = _cached_runtime(model, self.choice, calibration)
         if self.choice.startswith(("onnxruntime", "openvino")):
             return runtime
         largest = largest_batch(runtime, len(model.card.bands), model.card.window)
-        return Batches(runtime, lambda: _exact(model), largest, self.notices)
+        return BatchedRuntime(runtime, lambda: _exact_runtime(model), largest, self.notices)
 
 
 def choose_engine(
@@ -104,8 +108,8 @@ def choose_engine(
     """
     if device not in (AUTO, "cpu", "cuda") or grounded.is_grounded(model):
         return Engine(model, device, sample() if device.endswith("int8") else ())
-    plain = "cuda" if device == "cuda" else "cpu"
-    engine, choices = Engine(model, plain), ranked(model, device, pixels)
+    engine = Engine(model, "cuda" if device == "cuda" else "cpu")
+    choices = ranked(model, device, pixels)
     windows = sample() if choices else []
     if not windows:
         return engine
@@ -118,51 +122,72 @@ def choose_engine(
             continue
         try:
             engine = Engine(model, choice, windows)
-            if len(model.graph.graph.output) > 2:  # a change stage that can't run must fail now
-                one = engine.encode(windows[0])
-                engine.compare(one, one, np.stack([windows[0].mean((1, 2))] * 2))
+            if len(model.graph.graph.output) > 2:
+                _try_compare_stage(engine, windows[0])
             if agreement(masks(engine, windows[checked]), expected[checked]) >= LEAST_AGREEMENT:
                 break
         except Exception as error:
-            notices = notices or [failure(choice, error.__cause__ or error)]
+            notices = notices or [failure_notice(choice, error.__cause__ or error)]
     else:
         engine = Engine(model, "cpu")
     engine.notices[:0] = notices
     return engine
 
 
+def engine_names(reports: Sequence[EngineReport]) -> list[str]:
+    """Each engine once. A cluster's workers may differ."""
+    return sorted({report.name for report in reports})
+
+
 def masks(engine: Engine, windows: Sequence[Array]) -> list[Array]:
+    """The vegetation that the engine finds in each window."""
     return [engine.encode(image, features=False).vegetation >= 0.5 for image in windows]
 
 
 def agreement(found: Sequence[Array], expected: Sequence[Array]) -> float:
+    """The share of pixels on which two sets of masks agree."""
     same = [np.ravel(a == b) for a, b in zip(found, expected, strict=True)]
     return float(np.concatenate(same).mean())
 
 
-def _exact(model: Model) -> Runtime:
+def _default_choice(device: str) -> str:
+    """fp32 on the device, unless `device` is a choice already."""
+    if device == "cuda" or (device == AUTO and onnxruntime.offers("cuda")):
+        return "cuda-fp32"
+    return EXACT if device in (AUTO, "cpu") else device
+
+
+def _try_compare_stage(engine: Engine, image: Array) -> None:
+    """So that a stage which can't run fails now, while another engine can still be chosen."""
+    encoding = engine.encode(image)
+    colour = image.mean((1, 2))
+    engine.compare(encoding, encoding, np.stack([colour, colour]))
+
+
+def _exact_runtime(model: Model) -> Runtime:
     try:
-        return _runtime(model, EXACT, ())
+        return _cached_runtime(model, EXACT, ())
     except Exception as error:
         raise CoppiceError("model_corrupt", name=model.card.name, detail=str(error)) from error
 
 
-def _runtime(model: Model, choice: str, sample: Sequence[Array]) -> Runtime:
+def _cached_runtime(model: Model, choice: str, sample: Sequence[Array]) -> Runtime:
     """The last few are kept, so that a batch or a preview does not compile them again."""
     content = hashlib.sha256(model.graph.SerializeToString())
     for image in sample:
         content.update(image.tobytes())
     key = content.digest(), choice
-    runtime = _kept.pop(key, None)
-    for other in list(_kept.values()):
+    runtime = _runtime_cache.pop(key, None)
+    for other in list(_runtime_cache.values()):
         other.rest()
-    _kept[key] = runtime = runtime or _build(model, choice, sample)
-    for old in list(_kept)[:-_RUNTIMES_KEPT]:
-        _kept.pop(old, None)
+    runtime = runtime or _build_runtime(model, choice, sample)
+    _runtime_cache[key] = runtime
+    for old in list(_runtime_cache)[:-_MOST_CACHED]:
+        _runtime_cache.pop(old, None)
     return runtime
 
 
-def _build(model: Model, choice: str, sample: Sequence[Array]) -> Runtime:
+def _build_runtime(model: Model, choice: str, sample: Sequence[Array]) -> Runtime:
     kind, precision = choice.split("-")
     if kind == "torch":
         return external_runtime("torch")(model, precision)
@@ -174,6 +199,6 @@ def _build(model: Model, choice: str, sample: Sequence[Array]) -> Runtime:
     return onnxruntime.OnnxRuntime(stages, "cpu" if choice == EXACT else kind, precision)
 
 
-def _reweighed(chance: Array, alpha: float) -> Array:
+def _reweighted(chance: Array, alpha: float) -> Array:
     """For a model that is not told alpha: this only moves the threshold."""
     return np.asarray(alpha * chance / (alpha * chance + 1 - chance))

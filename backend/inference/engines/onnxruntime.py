@@ -5,37 +5,46 @@ from __future__ import annotations
 import functools
 import warnings
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import onnx
 import onnxruntime
 
 from ...arrays import Array
 
-_PROVIDERS: dict[str, tuple[str, str, dict[str, str]]] = {
-    "cpu": ("CPU", "CPUExecutionProvider", {}),
+
+class _Provider(NamedTuple):
+    title: str
+    name: str
+    settings: dict[str, str]
+
+
+_PROVIDERS = {
+    "cpu": _Provider("CPU", "CPUExecutionProvider", {}),
     # The default tries every algorithm again for each new size of batch or window.
-    "cuda": ("CUDA", "CUDAExecutionProvider", {"cudnn_conv_algo_search": "HEURISTIC"}),
-    "directml": ("DirectML", "DmlExecutionProvider", {}),
-    "coreml": ("CoreML", "CoreMLExecutionProvider", {"ModelFormat": "MLProgram"}),
+    "cuda": _Provider("CUDA", "CUDAExecutionProvider", {"cudnn_conv_algo_search": "HEURISTIC"}),
+    "directml": _Provider("DirectML", "DmlExecutionProvider", {}),
+    "coreml": _Provider("CoreML", "CoreMLExecutionProvider", {"ModelFormat": "MLProgram"}),
 }
 
 
 def offers(device: str) -> bool:
     """Whether this build was made for the device. The computer may still lack it."""
-    return _PROVIDERS[device][1] in onnxruntime.get_available_providers()
+    return _PROVIDERS[device].name in onnxruntime.get_available_providers()
 
 
 class OnnxRuntime:
     def __init__(self, stages: Sequence[bytes], device: str = "cpu", precision: str = "fp32"):
         onnxruntime.disable_telemetry_events()
         if not offers(device):  # asked for it, ONNX Runtime would print a warning of its own
-            raise RuntimeError(f"this build of ONNX Runtime has no {_PROVIDERS[device][0]}")
+            raise RuntimeError(f"this build of ONNX Runtime has no {_PROVIDERS[device].title}")
         if device == "cuda":
             onnxruntime.preload_dlls()
         graphs = [stage if device == "cpu" else for_gpu(stage, precision) for stage in stages]
         self._sessions = functools.cache(lambda: [_session(graph, device) for graph in graphs])
-        self._sessions()
-        self.name = f"ONNX Runtime {onnxruntime.__version__}, {_PROVIDERS[device][0]}, {precision}"
+        self._sessions()  # so that a model which cannot load fails here
+        title = _PROVIDERS[device].title
+        self.name = f"ONNX Runtime {onnxruntime.__version__}, {title}, {precision}"
 
     def run(self, stage: int, inputs: Mapping[str, Array], outputs: Sequence[str]) -> list[Array]:
         return list(self._sessions()[stage].run(outputs, inputs))
@@ -60,7 +69,7 @@ def for_gpu(stage: bytes, precision: str) -> bytes:
 
 
 def _session(stage: bytes, device: str) -> onnxruntime.InferenceSession:
-    label, provider, settings = _PROVIDERS[device]
+    title, provider, settings = _PROVIDERS[device]
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
@@ -70,5 +79,5 @@ def _session(stage: bytes, device: str) -> onnxruntime.InferenceSession:
     session.disable_fallback()  # or it would move to the CPU, and tell nobody
     # A provider that lacks its libraries, or knows none of the layers, leaves them to the CPU.
     if provider not in {part.ep_name for part in session.get_provider_graph_assignment_info()}:
-        raise RuntimeError(f"{label} took none of the model")
+        raise RuntimeError(f"{title} took none of the model")
     return session

@@ -39,15 +39,17 @@ class OpenVino:
         if precision == "bf16" and not has_bf16():
             raise RuntimeError("this processor has no bf16")
         self._stages = [_CORE.read_model(stage) for stage in stages]
-        self._floats = "bf16" if precision != "fp32" and has_bf16() else "f32"
+        self._float_type = "bf16" if precision != "fp32" and has_bf16() else "f32"
         encode = self._stages[ENCODE]
-        # Features cost nothing to keep, so one graph serves one date or two; unless none compares.
+        # Features cost nothing to keep, so they are an output whenever there is a compare stage.
         wanted = encode.results if len(stages) > 1 else encode.results[:1]
-        self._stages[ENCODE] = encode = openvino.Model(wanted, encode.get_parameters())
+        encode = openvino.Model(wanted, encode.get_parameters())
+        self._stages[ENCODE] = encode
         if precision == "int8":
-            quantise(encode, calibrate(encode, sample[::2], lambda m: _compile(m, "f32", 1)))
+            ranges = calibrate(encode, sample[::2], lambda model: _compile(model, "f32", 1))
+            quantise(encode, ranges)
         self._lock = threading.Lock()
-        self._graphs: dict[object, _Graph] = {}
+        self._graphs: dict[object, _CompiledGraph] = {}
         self.name = f"OpenVINO {openvino.__version__.partition('-')[0]}, CPU, {precision}"
 
     def run(self, stage: int, inputs: Mapping[str, Array], outputs: Sequence[str]) -> list[Array]:
@@ -64,46 +66,56 @@ class OpenVino:
             for graph in self._graphs.values():
                 graph.rest()
 
-    def _build(self, stage: int, example: Mapping[str, Array]) -> _Graph:
+    def _build(self, stage: int, example: Mapping[str, Array]) -> _CompiledGraph:
         model = self._stages[stage].clone()
         shapes = {name: values.shape for name, values in example.items()}
-        model.reshape(
-            {n: (s[0], s[3], *s[1:3]) if n in _FEATURES else s for n, s in shapes.items()}
-        )
+        for name in _FEATURES & set(shapes):
+            batch, rows, columns, channels = shapes[name]
+            shapes[name] = batch, channels, rows, columns
+        model.reshape(shapes)
         for port in model.inputs:
             if port.names & _FEATURES:
                 _keep_channels_last(port)
-        # Features pass between the stages as the kernels hold them.
-        ends = openvino.preprocess.PrePostProcessor(model)
-        for ports, end in ((model.inputs, ends.input), (model.outputs, ends.output)):
+        # Features pass between the stages in the kernels' own layout and precision.
+        processor = openvino.preprocess.PrePostProcessor(model)
+        for ports, port_info in (
+            (model.inputs, processor.input),
+            (model.outputs, processor.output),
+        ):
             for name in _FEATURES & {name for port in ports for name in port.names}:
-                end(name).model().set_layout(openvino.Layout("NCHW"))
-                end(name).tensor().set_layout(openvino.Layout("NHWC"))
-                end(name).tensor().set_element_type(getattr(openvino.Type, self._floats))
-        return _Graph(_compile(ends.build(), self._floats, os.cpu_count() or 1))
+                port_info(name).model().set_layout(openvino.Layout("NCHW"))
+                port_info(name).tensor().set_layout(openvino.Layout("NHWC"))
+                port_info(name).tensor().set_element_type(getattr(openvino.Type, self._float_type))
+        return _CompiledGraph(_compile(processor.build(), self._float_type, os.cpu_count() or 1))
 
 
-class _Graph:
+class _CompiledGraph:
     """One copy of the weights, run by a stream for each core."""
 
     def __init__(self, compiled: openvino.CompiledModel) -> None:
         self._compiled = compiled
         self._idle: list[openvino.InferRequest] = []
-        self._lock, self._requests = threading.Lock(), 0
+        self._lock = threading.Lock()
+        self._requests = 0
         self._outputs = [(list(port.shape), port.element_type) for port in compiled.outputs]
 
     def run(self, inputs: Mapping[str, Array]) -> list[Array]:
         with self._lock:
-            self._requests += not self._idle
-            request = self._idle.pop() if self._idle else self._compiled.create_infer_request()
+            if self._idle:
+                request = self._idle.pop()
+            else:
+                request = self._compiled.create_infer_request()
+                self._requests += 1
         given = {name: np.ascontiguousarray(values) for name, values in inputs.items()}
         for name, values in given.items():
-            kind = self._compiled.input(name).element_type
-            request.set_tensor(name, openvino.Tensor(values, values.shape, kind))
+            element_type = self._compiled.input(name).element_type
+            request.set_tensor(name, openvino.Tensor(values, values.shape, element_type))
         # It writes straight into new arrays, which can be handed on without a copy.
-        results = [np.empty(shape, kind.to_dtype()) for shape, kind in self._outputs]
-        for index, (shape, kind) in enumerate(self._outputs):
-            request.set_output_tensor(index, openvino.Tensor(results[index], shape, kind))
+        results = [
+            np.empty(shape, element_type.to_dtype()) for shape, element_type in self._outputs
+        ]
+        for index, (shape, element_type) in enumerate(self._outputs):
+            request.set_output_tensor(index, openvino.Tensor(results[index], shape, element_type))
         # Not `infer`, with which two threads may be given the same stream and take turns.
         request.start_async()
         request.wait()
@@ -113,13 +125,14 @@ class _Graph:
     def rest(self) -> None:
         with self._lock:
             if len(self._idle) == self._requests:  # none is running
-                self._idle, self._requests = [], 0
+                self._idle = []
+                self._requests = 0
                 self._compiled.release_memory()
 
 
-def _compile(model: openvino.Model, floats: str, streams: int) -> openvino.CompiledModel:
+def _compile(model: openvino.Model, float_type: str, streams: int) -> openvino.CompiledModel:
     settings = {
-        "INFERENCE_PRECISION_HINT": floats,
+        "INFERENCE_PRECISION_HINT": float_type,
         "NUM_STREAMS": streams,
         "INFERENCE_NUM_THREADS": streams,
         "ENABLE_HYPER_THREADING": True,
