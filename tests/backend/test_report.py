@@ -18,7 +18,7 @@ from figures_support import GRID, finish, redrawn, refused, save, save_review, s
 from support import AFTER, BEFORE, SAMPLE, Raster, command, mapped
 
 from coppice.backend.cli import build_parser, main
-from coppice.backend.contract.codec import encode
+from coppice.backend.contract.codec import decode, encode
 from coppice.backend.contract.errors import CancelledError
 from coppice.backend.contract.events import Cancelled, Notice, Progress
 from coppice.backend.contract.jobs import (
@@ -210,7 +210,7 @@ def test_a_new_option_reaches_the_settings_and_the_command():
 def test_every_block_decodes_to_its_own_class(tmp_path):
     mapped(result := tmp_path / "series", *sorted(SAMPLE.glob("*.tif"))[:3])
     stored = json.loads(json.dumps(finish(job_for(result))))
-    decoded = ReportResult.from_json(stored)
+    decoded = decode(ReportResult, stored)
     blocks = [block for section in decoded.content.sections for block in section.blocks]
     assert len({type(block) for block in blocks}) == 6
     assert encode(decoded) == stored

@@ -6,9 +6,7 @@ Every word and number in it is finished plain text, never markup.
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Optional, Union, get_args
-
-from ..codec import Json, decode
+from typing import Optional, Union
 
 
 @dataclass(frozen=True)
@@ -96,6 +94,7 @@ class SignatureBlock:
     labels: tuple[str, ...]  # each for a line to write on
 
 
+# The codec tells them apart by their `type`.
 Block = Union[ParagraphBlock, TableBlock, PicturesBlock, ChartBlock, MapBlock, SignatureBlock]
 
 
@@ -118,25 +117,7 @@ class ReportResult:
     path: str  # the HTML file
     content: Document
 
-    @classmethod
-    def from_json(cls, result: Json) -> ReportResult:
-        """Like `decode`, but each block takes the class that its `type` names."""
-        content = result["content"]
-        sections = tuple(_decode_section(section) for section in content["sections"])
-        return cls(result["path"], Document(content["title"], content["byline"], sections))
-
 
 @dataclass(frozen=True)
 class PicturesResult:
     pictures: tuple[str, ...]  # a JPEG for each date, in base64
-
-
-_BLOCKS = {block.type: block for block in get_args(Block)}
-
-
-def _decode_section(section: Json) -> Section:
-    blocks = []
-    for block in section["blocks"]:
-        values = {name: value for name, value in block.items() if name != "type"}
-        blocks.append(decode(_BLOCKS[block["type"]], values))
-    return Section(section["heading"], section["new_page"], tuple(blocks))
