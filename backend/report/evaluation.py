@@ -18,7 +18,7 @@ from ..contract.results.accuracy import Evaluation
 from ..contract.results.report import Block, Document, Section
 from ..io.datasets import file_name
 from ..io.staging import staged_file
-from ..outputs.charts import WIDTH, box, svg, text
+from ..outputs.charts import WIDTH, box, dot, polyline, svg, text
 from .document import PictureStore, paragraph, section, table, write_page
 
 _CHART_HEIGHT = 400
@@ -153,28 +153,26 @@ def _curve_section(scores: Evaluation, pictures: PictureStore) -> Section:
 
 def _curve_chart(scores: Evaluation) -> str:
     """Precision against recall as an SVG, with a dot for the mask itself."""
-
-    def place(recall: float, precision: float) -> tuple[float, float]:
-        x, y = _LEFT + recall * (_RIGHT - _LEFT), _BOTTOM - precision * (_BOTTOM - _TOP)
-        return round(x, 1), round(y, 1)
-
     parts = [
         text(_LEFT - 30, 20, say("evaluation_precision"), "start"),
         text((_LEFT + _RIGHT) / 2, _CHART_HEIGHT - 10, say("evaluation_recall"), "middle"),
     ]
-    for share in (step / 5 for step in range(6)):
-        x, y = place(share, share)
+    for tick in (0, 0.2, 0.4, 0.6, 0.8, 1):
+        x, y = _position(tick, tick)
         parts += [
             box(_LEFT, y, _RIGHT - _LEFT, 0.7, "#ccc"),
             box(x, _TOP, 0.7, _BOTTOM - _TOP, "#ccc"),
-            text(_LEFT - 8, y + 4, numeral(share, "g"), "end"),
-            text(x, _BOTTOM + 18, numeral(share, "g"), "middle"),
+            text(_LEFT - 8, y + 4, numeral(tick, "g"), "end"),
+            text(x, _BOTTOM + 18, numeral(tick, "g"), "middle"),
         ]
-    points = [place(point.recall, point.precision) for point in scores.curve or ()]
-    line = " ".join(f"{x},{y}" for x, y in [(_LEFT, points[0][1]), *points])
-    x, y = place(scores.recall, scores.precision)
-    parts += [
-        f'<polyline points="{line}" fill="none" stroke="{OUTCOME_COLOURS[HIT]}" stroke-width="2"/>',
-        f'<circle cx="{x}" cy="{y}" r="5" fill="{OUTCOME_COLOURS[MISS]}"/>',
-    ]
+    points = [_position(point.recall, point.precision) for point in scores.curve or ()]
+    _, first_y = points[0]
+    parts.append(polyline([(_LEFT, first_y), *points], OUTCOME_COLOURS[HIT]))
+    parts.append(dot(*_position(scores.recall, scores.precision), OUTCOME_COLOURS[MISS]))
     return svg(parts, _CHART_HEIGHT)
+
+
+def _position(recall: float, precision: float) -> tuple[float, float]:
+    x = _LEFT + recall * (_RIGHT - _LEFT)
+    y = _BOTTOM - precision * (_BOTTOM - _TOP)
+    return round(x, 1), round(y, 1)

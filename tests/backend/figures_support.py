@@ -11,7 +11,8 @@ import shapely
 from support import AFTER, Raster
 
 from coppice.backend.analysis.result import GriddedResult
-from coppice.backend.change.periods import Layer
+from coppice.backend.change.periods import LayerPlan
+from coppice.backend.contract.codec import encode
 from coppice.backend.contract.events import Done
 from coppice.backend.imagery.area import Area
 from coppice.backend.io.datasets import reading
@@ -44,8 +45,9 @@ def redrawn(mapped, folder, before, cleared, hidden=None):
         values = np.where(next(masks, np.zeros_like(before)), 90, 0).astype("uint8")
         if hidden is not None and number:
             values[hidden] = 254
-        layer = Layer(entry["kind"], (), tuple(entry["dates"]), entry["patch_layer"])
-        entry.update(*writer.write([layer], lambda plane, window, v=values: v, lambda done: None))
+        layer = LayerPlan(entry["kind"], (), tuple(entry["dates"]), entry["patch_layer"])
+        (written,) = writer.write([layer], lambda plane, window, v=values: v, lambda done: None)
+        entry.update(encode(written))
     (folder / "summary.json").write_text(json.dumps(summary))
     return str(folder)
 

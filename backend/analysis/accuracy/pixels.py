@@ -14,7 +14,7 @@ from rasterio.windows import Window
 
 from ...arrays import UNKNOWN, Array
 from ...contract.jobs.analysis import FALSE_ALARM, HIT, MISS, NEITHER, OUTCOME_COLOURS
-from ...contract.results.accuracy import CurvePoint
+from ...contract.results.accuracy import PrecisionRecallPoint
 from ...imagery.windows import overlap, within
 from ...inference.tiles import Tiling
 from ...outputs.geotiff import cloud_optimized
@@ -33,7 +33,7 @@ _PALETTE = {
 
 @dataclass(frozen=True)
 class PrecisionRecallCurve:
-    points: tuple[CurvePoint, ...]  # by falling threshold
+    points: tuple[PrecisionRecallPoint, ...]  # by falling threshold
     average_precision: float
     best_threshold: float
     best_f_beta: float
@@ -83,7 +83,9 @@ class ScoreHistogram:
         f_beta = (1 + beta**2) * hits / (beta**2 * positives + mapped)
         best = int(f_beta.argmax())
         points = tuple(
-            CurvePoint(_shortest(thresholds[index]), float(precision[index]), float(recall[index]))
+            PrecisionRecallPoint(
+                _shortest(thresholds[index]), float(precision[index]), float(recall[index])
+            )
             for index in _points_to_keep(precision, recall, best)
         )
         return PrecisionRecallCurve(

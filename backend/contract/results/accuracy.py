@@ -9,7 +9,7 @@ _OMIT_IF_NONE = {"omit_if_none": True}
 
 
 @dataclass(frozen=True)
-class CurvePoint:
+class PrecisionRecallPoint:
     threshold: float  # a pixel is yes where its score is at or over this
     precision: float
     recall: float
@@ -66,6 +66,6 @@ class Evaluation:
     average_precision: Optional[float] = field(default=None, metadata=_OMIT_IF_NONE)
     best_threshold: Optional[float] = field(default=None, metadata=_OMIT_IF_NONE)
     best_f_beta: Optional[float] = field(default=None, metadata=_OMIT_IF_NONE)
-    curve: Optional[tuple[CurvePoint, ...]] = field(default=None, metadata=_OMIT_IF_NONE)
+    curve: Optional[tuple[PrecisionRecallPoint, ...]] = field(default=None, metadata=_OMIT_IF_NONE)
 
     files: dict[str, str] = field(default_factory=dict)  # "layer", "curve", "page": those written
