@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, replace
+from types import SimpleNamespace
 from typing import Annotated, get_args
 
 import pytest
@@ -13,9 +14,11 @@ from coppice.backend.contract import jobs
 from coppice.backend.contract.codec import encode
 from coppice.backend.contract.errors import CoppiceError
 from coppice.backend.contract.jobs import Forest, Image, MapJob, Permits, ReportJob, Stands
-from coppice.backend.contract.messages.language import Language
 from coppice.backend.contract.options import Option, options_of
-from coppice.backend.contract.settings import check_settings, pixel_settings, settings_of
+from coppice.backend.contract.settings import check_settings, settings_of
+from coppice.backend.inference.store import resume_key
+from coppice.backend.report.commands import map_command
+from coppice.backend.report.provenance import option_rows
 
 IMAGES = (Image("a.tif"),)
 
@@ -47,17 +50,20 @@ def test_a_new_option_is_checked():
         check_settings(SmoothedJob(IMAGES, "o", edge_smoothing=51))
 
 
-def test_a_new_option_is_among_the_settings():
-    setting = settings_of(SmoothedJob(IMAGES, "o", edge_smoothing=2.5))[-1]
-    assert (setting.label(Language()), setting.value) == ("Smoothing (%)", 2.5)
-    assert setting.words() == ["--edge-smoothing", "2.5"]
+def test_a_new_option_is_in_the_report():
+    job = SmoothedJob(IMAGES, "o", edge_smoothing=2.5)
+    assert option_rows(job) == [("Smoothing (%)", "2.5")]
+    assert map_command(job) == "coppice map a.tif --edge-smoothing 2.5 --out o-repeat"
 
 
-def test_a_new_option_changes_pixels_unless_it_says_not():
+def test_a_new_option_is_in_the_resume_key():
+    def key(job):
+        return resume_key(job, SimpleNamespace(fingerprint=bytes), [], [])
+
     job = SmoothedJob(IMAGES, "o")
-    assert pixel_settings(replace(job, edge_smoothing=1)) != pixel_settings(job)
+    assert key(replace(job, edge_smoothing=1)) != key(job)
     same_tiles = replace(job, out="p", area="a.gpkg", min_area=1, threads=1, overwrite=True)
-    assert pixel_settings(same_tiles) == pixel_settings(job)
+    assert key(same_tiles) == key(job)
 
 
 @pytest.mark.parametrize(

@@ -85,9 +85,6 @@ _BY_NAME: dict[str, type[Job]] = {job.__name__: job for job in get_args(Job)}
 # Sent to the worker, on a line of its own, to stop the job that it is running.
 CANCEL = "cancel"
 
-REVIEW_FILE, VERDICTS, REVIEW_FORMAT = "review.gpkg", "verdicts", 1
-ACCEPTED, REJECTED = "accepted", "rejected"
-
 
 def to_json(job: Job) -> str:
     return json.dumps({"type": type(job).__name__, **encode(job, keep_transient=True)})

@@ -1,1 +1,0 @@
-from ...backend.contract.jobs.analysis import EU_CUT_OFF as EU_CUT_OFF
