@@ -126,7 +126,7 @@ def measure(images: list[Path], across: int, folder: Path, canvas: QgsMapCanvas)
     labelling = "UPDATE sample SET reference = point % 2"
     gdal.OpenEx(points, gdal.OF_UPDATE).ExecuteSQL(labelling)
     review, report = ReviewTab(canvas), ReportTab(canvas)
-    click(report, report.show, report.tally.table.isVisible)
+    click(report, report.show, report.totals.table.isVisible)
     own = project.addMapLayer(core.QgsVectorLayer(stands))
     report.form.stands.choice.setLayer(own)
     report.form.permits.choice.setLayer(own)
@@ -158,7 +158,7 @@ def measure(images: list[Path], across: int, folder: Path, canvas: QgsMapCanvas)
             None,
         ],
         "Totals": [
-            partial(click, report, report.refresh, report.tally.table.isEnabled),
+            partial(click, report, report.refresh, report.totals.table.isEnabled),
             partial(process, "totals", **given),
             command("totals", result),
         ],
