@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Union
 
+from .codec import encode
 from .jobs import PICTURE, REFLECTANCE
 from .messages import Message
 from .messages.language import Language
@@ -97,6 +98,11 @@ class Card:
         known = self.messages | {str(message): message for message in messages}
         texts = self.description, *self.training_data, self.licence, *self.scores, self.untested
         return replace(self, messages={text: known[text] for text in texts if text in known})
+
+
+def score_name(metric: str, ground: Message) -> Message:
+    """The name of a score, from the id of its metric and the set on which it was measured."""
+    return Message(metric, {"ground": encode(ground)})
 
 
 def _gives(message: Message, english: str) -> bool:

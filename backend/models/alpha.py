@@ -14,24 +14,25 @@ _ALPHAS = np.geomspace(LEAST_ALPHA, MOST_ALPHA, 201)
 
 
 def choose_alpha(job: MapJob, card: Card) -> tuple[float, list[Message]]:
-    """With what to tell the user, if they asked for a score and not for an alpha."""
-    aims = [aim for aim in (job.precision, job.recall, job.beta) if aim is not None]
-    if not aims:
+    """The job's alpha, or that which meets its target score, with what to tell the user of it."""
+    targets = [target for target in (job.precision, job.recall, job.beta) if target is not None]
+    if not targets:
         return job.alpha, []
-    if len(aims) > 1 or job.alpha != MapJob.alpha:
+    if len(targets) > 1 or job.alpha != MapJob.alpha:
         raise CoppiceError("one_aim")
     precision, recall = _paper_curves(job.measured) if job.measured else _card_curves(card)
     if job.beta is not None:
         weight = job.beta**2
         best = np.argmax(precision * recall / (weight * precision + recall + 1e-9))
-        enough = True
+        is_met = True
     else:
         scores, other = (precision, recall) if job.precision is not None else (recall, precision)
-        enough = scores.max() >= aims[0]
-        best = np.argmax(np.where(scores >= aims[0], other, -1) if enough else scores)
+        is_met = scores.max() >= targets[0]
+        # Of the alphas that meet the target, the best for the other score. Or else the nearest.
+        best = np.argmax(np.where(scores >= targets[0], other, -1) if is_met else scores)
     alpha = float(f"{_ALPHAS[best]:.3g}")
     about = {"precision": round(float(precision[best]), 2), "recall": round(float(recall[best]), 2)}
-    return alpha, [Message("chose_alpha" if enough else "aim_too_high", {"alpha": alpha, **about})]
+    return alpha, [Message("chose_alpha" if is_met else "aim_too_high", {"alpha": alpha, **about})]
 
 
 def _card_curves(card: Card) -> tuple[Array, Array]:

@@ -14,7 +14,6 @@ from ..contract.messages import Message
 from ..imagery.scenes import Scene
 from .file import load_model
 from .model import Model
-from .wrapping import MADE_ELSEWHERE
 
 _FOLDER = Path(__file__).resolve().parents[2] / "resources" / "models"
 _LEEWAY = 1.25  # on a card's coarsest resolution
@@ -26,6 +25,7 @@ def bundled() -> dict[str, Model]:
 
 
 def named(name: str, classes: str | None = None) -> Model:
+    """A bundled model by its name, or a model file by its path."""
     if name in bundled():
         return bundled()[name]
     if not Path(name).is_file():
@@ -34,14 +34,15 @@ def named(name: str, classes: str | None = None) -> Model:
 
 
 def glance_at(name: str, classes: str | None = None) -> Model:
-    """To read and not to run: it comes even if its classes have yet to be chosen."""
+    """As `named`, but only to read its card: its classes need not have been chosen yet."""
     try:
         return named(name, classes)
     except CoppiceError as error:
         if error.message.id not in ("choose_classes", "no_such_class", "every_class"):
             raise
     model = named(name, "0")
-    return replace(model, card=replace(model.card, description=MADE_ELSEWHERE), chosen=())
+    card = model.card.with_text(description=Message("card_about_imported"))
+    return replace(model, card=card, chosen=())
 
 
 def choose(name: str, scenes: Sequence[Scene], classes: str | None = None) -> tuple[Model, Message]:
@@ -65,17 +66,20 @@ def choose(name: str, scenes: Sequence[Scene], classes: str | None = None) -> tu
 
 
 def bundled_for(scenes: Sequence[Scene]) -> Model:
+    """The bundled model for this kind of imagery."""
     return named("aerial" if scenes[0].sheets[0].units == PICTURE else "satellite")
 
 
 def check_fit(card: Card, scenes: Sequence[Scene]) -> None:
+    """Refuse imagery whose units or bands the model can't take."""
     by_units = {sheet.units: sheet.name for scene in scenes for sheet in scene.sheets}
     if len(by_units) > 1:
         raise CoppiceError("mixed_imagery", **by_units)
     if card.units not in by_units:
         raise CoppiceError(f"model_needs_{card.units}", model=card.name, name=scenes[0].name)
     for scene in scenes:
-        if missing := [b for b in card.bands if b not in {*scene.roles, *card.optional_bands}]:
+        available = {*scene.roles, *card.optional_bands}
+        if missing := [band for band in card.bands if band not in available]:
             bands = ", ".join(missing)
             raise CoppiceError("missing_bands", name=scene.name, model=card.name, bands=bands)
 

@@ -12,7 +12,7 @@ import onnx
 from ..contract.errors import CoppiceError
 from .imported import USUAL_TILE, Segmenter
 from .model import Model
-from .wrapping import Usage, wrap
+from .wrapping import SegmenterSettings, wrap
 
 _KEYS = {"model_type", "class_names", "names", "resolution", "seg_thresh"}
 _BANDS = "red", "green", "blue", "nir"
@@ -25,38 +25,40 @@ def is_deepness(graph: onnx.ModelProto) -> bool:
 
 def from_deepness(name: str, graph: onnx.ModelProto, classes: str | None) -> Model:
     """Each pixel gets the class that Deepness gives it, with Deepness's defaults."""
-    said = _metadata(graph)
+    metadata = _metadata(graph)
     names = class_names(name, graph)
-    tile = int(said.get("tile_size", said.get("tiles_size", USUAL_TILE)))
+    tile = int(metadata.get("tile_size", metadata.get("tiles_size", USUAL_TILE)))
     segmenter = Segmenter(name, graph, None, tile)
     if segmenter.bands > len(_BANDS):
         raise CoppiceError("model_needs_card", name=name, count=segmenter.bands)
-    standardised = "standardization_mean" in said and "standardization_std" in said
-    metres = float(said.get("resolution", 0)) / 100
-    usage = Usage(
+    standardised = "standardization_mean" in metadata and "standardization_std" in metadata
+    metres = float(metadata.get("resolution", 0)) / 100
+    settings = SegmenterSettings(
         bands=_BANDS[: segmenter.bands],
         resolution=[metres, metres] if metres else _ANY_RESOLUTION,
         scale=255 if segmenter.takes_whole_numbers else 1,
-        mean=said["standardization_mean"] if standardised else Usage.mean,
-        std=said["standardization_std"] if standardised else Usage.std,
+        mean=metadata["standardization_mean"] if standardised else SegmenterSettings.mean,
+        std=metadata["standardization_std"] if standardised else SegmenterSettings.std,
         names=names,
-        overlap=float(said.get("tiles_overlap", 100 * Usage.overlap)) / 100,
-        floor=float(said.get("seg_thresh", Usage.threshold)),
+        overlap=float(metadata.get("tiles_overlap", 100 * SegmenterSettings.overlap)) / 100,
+        floor=float(metadata.get("seg_thresh", SegmenterSettings.threshold)),
     )
-    return wrap(segmenter, usage, classes)
+    return wrap(segmenter, settings, classes)
 
 
 def class_names(name: str, graph: onnx.ModelProto) -> list[list[str]]:
-    """Those of each output. Refuses a model that says it is no segmenter."""
-    said = _metadata(graph)
+    """The names of each output's classes. Refuses a model that says it is no segmenter."""
+    metadata = _metadata(graph)
     # Ultralytics writes `names` too, with a `task`; even its "segment" gives boxes.
-    is_detector = said.get("task") in ("detect", "segment", "obb", "pose")
-    kind = str(said.get("model_type", "Detector" if is_detector else "Segmentor")).capitalize()
+    is_detector = metadata.get("task") in ("detect", "segment", "obb", "pose")
+    default_kind = "Detector" if is_detector else "Segmentor"
+    kind = str(metadata.get("model_type", default_kind)).capitalize()
     if kind not in ("Segmentor", "Segmenter", "Segmentation"):
         raise CoppiceError("other_kind_of_model", name=name, kind=kind)
-    given = said.get("class_names", said.get("names")) or {}
-    several = isinstance(given, list) and all(isinstance(part, dict) for part in given)
-    return [_in_order(part) for part in (given if several else [given])]
+    given = metadata.get("class_names", metadata.get("names")) or {}
+    if isinstance(given, list) and all(isinstance(part, dict) for part in given):
+        return [_in_order(part) for part in given]
+    return [_in_order(given)]
 
 
 def _in_order(names: Any) -> list[str]:

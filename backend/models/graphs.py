@@ -1,7 +1,8 @@
-"""Writes ONNX graphs by hand, for models that torch does not export."""
+"""Builds, walks and tries out ONNX graphs, for models that torch does not export."""
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -12,12 +13,12 @@ from onnx import helper, numpy_helper
 
 from ..arrays import Array
 
-Shapes = Mapping[str, Sequence[int | str | None] | None]
+TensorShapes = Mapping[str, Sequence[int | str | None] | None]
 BY_HAND = "coppice by hand"  # the name of each such graph
 _OPSET, _IR_VERSION = 17, 8
 
 
-class Graph:
+class GraphBuilder:
     """Calling it adds one operator, and gives the name of the result."""
 
     def __init__(self) -> None:
@@ -39,19 +40,40 @@ class Graph:
         return name
 
     def channel(self, values: str, index: int) -> str:
+        """One channel of [batch, channels, rows, columns], which keeps its axis."""
         return self("Gather", values, np.array([index]), axis=1)
 
     def name(self, value: str, name: str) -> None:
+        """Give a result the name by which it is read."""
         self.nodes.append(helper.make_node("Identity", [value], [name]))
 
-    def model(self, inputs: Shapes, outputs: Shapes) -> onnx.ModelProto:
-        ends = [
-            [helper.make_tensor_value_info(n, onnx.TensorProto.FLOAT, s) for n, s in part.items()]
-            for part in (inputs, outputs)
-        ]
-        graph = helper.make_graph(self.nodes, BY_HAND, ends[0], ends[1], self.constants)
+    def model(self, inputs: TensorShapes, outputs: TensorShapes) -> onnx.ModelProto:
+        """The finished graph. Its inputs and outputs are fp32."""
+
+        def declare(shapes: TensorShapes) -> list[onnx.ValueInfoProto]:
+            kind = onnx.TensorProto.FLOAT
+            return [helper.make_tensor_value_info(name, kind, shapes[name]) for name in shapes]
+
+        graph = helper.make_graph(
+            self.nodes, BY_HAND, declare(inputs), declare(outputs), self.constants
+        )
         opsets = [helper.make_opsetid("", _OPSET)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION)
+
+
+def run_graph(model: bytes, image: Array, outputs: Sequence[str]) -> list[Array]:
+    """Run a graph once on the CPU, to see what it gives. Mapping has engines of its own."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read as the library loads
+    import onnxruntime  # slow to load, and seldom needed here
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    options.enable_mem_pattern = False
+    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    session.disable_fallback()
+    return list(session.run(outputs, {"image": image}))
 
 
 def parts(message: Proto) -> Iterator[Proto]:

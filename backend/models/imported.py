@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import functools
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,55 +11,7 @@ import onnx
 from ..arrays import Array
 from ..contract.card import LARGEST_WINDOW, STRIDE
 from ..contract.errors import CoppiceError
-from .graphs import Graph, Shapes, parts
-
-# MERGED Which of a segmenter's classes are vegetation.
-
-_WOODY = re.compile(r"(tree|forest|wood|woodland|shrub|shrubland|bush|canopy|mangrove)(e?s)?")
-_VEGETATION = re.compile("vegetation")
-_DENIALS = {"no", "non", "not", "low", "dead", "cleared", "loss", "burnt", "burned", "background"}
-
-
-def choose_classes(model: str, names: Sequence[str], wanted: str | None) -> tuple[int, ...]:
-    """`wanted` has names or numbers, separated by commas. Without it the names must tell."""
-    listed = ", ".join(f"{n} {name}" if name else str(n) for n, name in enumerate(names))
-    if len(names) > 2 and not any(names):
-        listed = f"0-{len(names) - 1}"
-    words = [word.strip().casefold() for word in (wanted or "").split(",") if word.strip()]
-    if not words:
-        if plain := _plainly_vegetation(names):
-            return plain
-        raise CoppiceError("choose_classes", name=model, classes=listed)
-
-    chosen: set[int] = set()
-    for word in words:
-        found = {n for n, name in enumerate(names) if name.strip().casefold() == word}
-        found = found or {n for n in range(len(names)) if str(n) == word}
-        if len(names) == 1 and word == "1":  # as its mask has it
-            found = {0}
-        if not found:
-            raise CoppiceError("no_such_class", name=model, value=word, classes=listed)
-        chosen |= found
-    return tuple(sorted(chosen))
-
-
-def _plainly_vegetation(names: Sequence[str]) -> tuple[int, ...]:
-    if list(names) == [""]:
-        return (0,)
-    phrases = [set(re.findall("[a-z]+", name.casefold())) for name in names]
-    # Beside a class of trees, one called vegetation is grass and crops.
-    for pattern in (_WOODY, _VEGETATION):
-        found = tuple(
-            number
-            for number, words in enumerate(phrases)
-            if any(map(pattern.fullmatch, words)) and not words & _DENIALS
-        )
-        if found:
-            return found if len(found) < len(names) or len(names) == 1 else ()
-    return ()
-
-
-# MERGED Somebody else's ONNX segmenter: how to feed it, and what it gives back.
+from .graphs import GraphBuilder, TensorShapes, parts, run_graph
 
 USUAL_TILE = 512
 _OLDEST_OPSET = 7  # that ONNX Runtime runs; what is added here means the same in every later one
@@ -70,7 +20,7 @@ _OUR_NAMES = "image", "vegetation"
 
 
 @dataclass(frozen=True)
-class Output:
+class SegmenterOutput:
     """One output, as it was seen on a trial image."""
 
     name: str
@@ -93,16 +43,23 @@ class Segmenter:
 
     def __init__(self, name: str, model: onnx.ModelProto, bands: int | None, tile: int) -> None:
         """`tile` serves where the graph leaves its size open."""
-        self.name, self._model = name, _prepared(model)
+        self.name = name
+        self._model = _prepared(model)
         weights = {tensor.name for tensor in self._model.graph.initializer}
         inputs = [value for value in self._model.graph.input if value.name not in weights]
         if len(inputs) != 1 or len(inputs[0].type.tensor_type.shape.dim) != 4:
             raise CoppiceError("not_a_segmenter", name=name)
-        self._input, kind = inputs[0].name, inputs[0].type.tensor_type
-        batch, *rest = (max(side.dim_value, 0) for side in kind.shape.dim)
-        self._type, self.batch = kind.elem_type, batch or 1
-        self._channels_last = 0 < rest[2] < (rest[0] or STRIDE)
-        *sides, channels = rest if self._channels_last else (*rest[1:], rest[0])
+        self._input = inputs[0].name
+        tensor_type = inputs[0].type.tensor_type
+        self._type = tensor_type.elem_type
+
+        # 0 stands for a length that the graph leaves open.
+        batch, first, second, last = (max(side.dim_value, 0) for side in tensor_type.shape.dim)
+        self.batch = batch or 1
+        self._channels_last = 0 < last < (first or STRIDE)
+        sides, channels = (
+            ((first, second), last) if self._channels_last else ((second, last), first)
+        )
         if bands and channels and bands != channels:
             raise CoppiceError("other_band_count", name=name, count=channels, given=bands)
         self.bands = channels or bands or 3
@@ -115,9 +72,10 @@ class Segmenter:
     def takes_whole_numbers(self) -> bool:
         return self._type not in _FLOATS
 
-    def fed(self, scale: float, mean: Array, std: Array) -> Graph:
+    def with_preprocessing(self, scale: float, mean: Array, std: Array) -> GraphBuilder:
         """A graph that runs it on the middle of `image`, as (image * scale - mean) / std."""
-        add, values = Graph(), "image"
+        add = GraphBuilder()
+        values = "image"
         for axis, side in enumerate(self.size, 2):
             if side != self.window:
                 values = add("Gather", values, np.arange(side) + self.start(side), axis=axis)
@@ -138,16 +96,18 @@ class Segmenter:
         """Where something of this side begins, in the middle of the window."""
         return (self.window - side) // 2
 
-    def finished(self, add: Graph, outputs: Shapes) -> onnx.ModelProto:
+    def finished(self, add: GraphBuilder, outputs: TensorShapes) -> onnx.ModelProto:
+        """The graph as a model, in the segmenter's own opset."""
         model = add.model({"image": (1, self.bands, self.window, self.window)}, outputs)
         model.ClearField("opset_import")
         model.opset_import.extend(self._model.opset_import)
         model.ir_version = max(model.ir_version, self._model.ir_version)
         return model
 
-    def outputs(self, add: Graph, count: int) -> list[Output]:
-        """The first few. A graph's stated shapes are often open or wrong, so it is run."""
-        model, wanted = self.finished(add, {}), self._model.graph.output[:count]
+    def outputs(self, add: GraphBuilder, count: int) -> list[SegmenterOutput]:
+        """The first `count`. A graph's stated shapes are often open or wrong, so it is run."""
+        model = self.finished(add, {})
+        wanted = self._model.graph.output[:count]
         model.graph.output.extend(onnx.ValueInfoProto(name=value.name) for value in wanted)
         names = tuple(value.name for value in wanted)
         try:
@@ -158,15 +118,18 @@ class Segmenter:
             raise CoppiceError("not_a_segmenter", name=self.name)
         return [self._described(*pair) for pair in zip(names, results, strict=True)]
 
-    def _described(self, name: str, values: Array) -> Output:
-        shape, aspect = values.shape, self.size[0] / self.size[1]
+    def _described(self, name: str, values: Array) -> SegmenterOutput:
+        shape = values.shape
+        aspect = self.size[0] / self.size[1]
         if len(shape) not in (3, 4) or not values.size or shape[0] != self.batch:
             raise CoppiceError("not_a_segmenter", name=self.name)
-        last = len(shape) == 4 and (
+        # The rows and columns are the two neighbouring axes whose ratio is nearest the input's.
+        channels_last = len(shape) == 4 and (
             abs(shape[1] / shape[2] - aspect) < abs(shape[2] / shape[3] - aspect)
         )
-        logits = bool(values.min() < -1e-3 or values.max() > 1 + 1e-3)
-        output = Output(name, shape, last, values.dtype.kind != "f", logits)
+        holds_numbers = values.dtype.kind != "f"
+        holds_logits = bool(values.min() < -1e-3 or values.max() > 1 + 1e-3)
+        output = SegmenterOutput(name, shape, channels_last, holds_numbers, holds_logits)
         if not all(own / 32 < out <= own for own, out in zip(self.size, output.size, strict=True)):
             raise CoppiceError("not_a_segmenter", name=self.name)
         return output
@@ -174,15 +137,13 @@ class Segmenter:
 
 @functools.lru_cache(1)  # a job loads its model several times
 def _try_out(model: bytes, outputs: tuple[str, ...], bands: int, side: int) -> list[Array]:
-    from ..inference.engines.onnxruntime import OnnxRuntime  # slow to load, and seldom needed here
-
     colours = np.random.default_rng(0).random((1, bands, 16, 16), np.float32)
     image = colours.repeat(side // 16, 2).repeat(side // 16, 3)
-    return OnnxRuntime([model]).run(0, {"image": image}, outputs)
+    return run_graph(model, image, outputs)
 
 
 def _prepared(original: onnx.ModelProto) -> onnx.ModelProto:
-    """A copy that leaves our own names free."""
+    """A copy in an opset that runs, with none of the names that the wrapping uses."""
     model = onnx.ModelProto()
     model.CopyFrom(original)
     if any(o.domain in ("", "ai.onnx") and o.version < _OLDEST_OPSET for o in model.opset_import):

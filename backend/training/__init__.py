@@ -1,1 +1,1 @@
-"""Networks, losses and the training loop. Only this package imports torch."""
+"""What a surveyor trains: examples, networks, the training loop and its jobs. It needs torch."""

@@ -19,17 +19,7 @@ from ..models.model import COMPARE_INPUTS, ENCODE_OUTPUTS, Model
 from .networks.base import Network, Siamese
 
 WEIGHT_PREFIX = "/network."
-_MAPS = {"image", "vegetation", "features", "before", "after", "change"}
-
-
-class _Stage(nn.Module):
-    def __init__(self, network: Network, run: Callable[..., tuple[Tensor, ...]]) -> None:
-        super().__init__()
-        self.network, self.run = network, run
-
-    def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
-        logits, *rest = self.run(*inputs)
-        return (logits.sigmoid(), *rest)
+_RASTERS = {"image", "vegetation", "features", "before", "after", "change"}
 
 
 @torch.no_grad()
@@ -37,8 +27,9 @@ def export(network: Network, card: Card) -> Model:
     """The model, once ONNX Runtime has been seen to agree with torch on it."""
     size = 64, 96
     if network.window:
-        card = replace(card, window=network.window[0], margin=network.window[1], fixed_window=True)
-        size = card.window, card.window
+        side, margin = network.window
+        card = replace(card, window=side, margin=margin, fixed_window=True)
+        size = side, side
     before, after = torch.rand(2, 1, len(card.bands), *size) * 0.4
     encode = _Stage(network.cpu(), network.encode).eval()
     graph = _trace(encode, (before,), ["image"], ENCODE_OUTPUTS, card)
@@ -46,7 +37,8 @@ def export(network: Network, card: Card) -> Model:
     if isinstance(network, Siamese):
         compare = _Stage(network, lambda *inputs: (network.compare(*inputs),)).eval()
         forest = before.mean((2, 3)), after.mean((2, 3))
-        pair = (features, encode(after)[1], *forest, torch.ones(1))
+        _, after_features = encode(after)
+        pair = (features, after_features, *forest, torch.ones(1))
         second = _trace(compare, pair, COMPARE_INPUTS, ["change"], card)
         graph = onnx.compose.merge_models(graph, second, io_map=[])
 
@@ -55,13 +47,14 @@ def export(network: Network, card: Card) -> Model:
     old = engine.encode(before[0].numpy())
     np.testing.assert_allclose(old.vegetation, vegetation[0, 0], atol=5e-3, equal_nan=False)
     if isinstance(network, Siamese):
-        change = engine.compare(old, engine.encode(after[0].numpy()), torch.cat(forest).numpy())
+        new = engine.encode(after[0].numpy())
+        change = engine.compare(old, new, torch.cat(forest).numpy())
         np.testing.assert_allclose(change, compare(*pair)[0][0, 0], atol=5e-3, equal_nan=False)
     return model
 
 
 def load_weights(network: Network, model: Model) -> None:
-    """A model file keeps each weight under its name in the network, so it can be trained on."""
+    """Fill the network from a model file, which keeps each weight under its name in torch."""
     stored = {
         tensor.name.partition(WEIGHT_PREFIX)[2]: torch.tensor(onnx.numpy_helper.to_array(tensor))
         for tensor in model.graph.graph.initializer
@@ -72,10 +65,23 @@ def load_weights(network: Network, model: Model) -> None:
     network.load_state_dict({name: stored[name] for name in wanted}, strict=False)
 
 
+class _Stage(nn.Module):
+    """One of a network's methods as a module to trace, with probabilities in place of logits."""
+
+    def __init__(self, network: Network, run: Callable[..., tuple[Tensor, ...]]) -> None:
+        super().__init__()
+        self.network = network
+        self.run = run
+
+    def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+        logits, *rest = self.run(*inputs)
+        return (logits.sigmoid(), *rest)
+
+
 def _trace(
     stage: nn.Module, example: tuple[Tensor, ...], inputs: list[str], outputs: list[str], card: Card
 ) -> onnx.ModelProto:
-    free = [] if card.fixed_window else [name for name in inputs + outputs if name in _MAPS]
+    any_size = [name for name in inputs + outputs if name in _RASTERS and not card.fixed_window]
     file = io.BytesIO()
     # The newer exporter writes the paths of the source files into the model.
     with warnings.catch_warnings(action="ignore"):
@@ -85,7 +91,7 @@ def _trace(
             file,  # type: ignore[arg-type]
             input_names=inputs,
             output_names=outputs,
-            dynamic_axes={name: {2: f"{name}_rows", 3: f"{name}_columns"} for name in free},
+            dynamic_axes={name: {2: f"{name}_rows", 3: f"{name}_columns"} for name in any_size},
             opset_version=17,
             dynamo=False,
             # These two keep the weights as they are named; ONNX Runtime folds them as it loads.

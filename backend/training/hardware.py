@@ -9,6 +9,7 @@ from .networks.base import Network
 
 
 def choose_device(name: str) -> torch.device:
+    """CUDA where there is one, unless `name` is "cpu"."""
     if name == "cuda" and not torch.cuda.is_available():
         raise CoppiceError("no_cuda_for_torch")
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
@@ -23,5 +24,6 @@ def mixed_precision(network: torch.nn.Module) -> torch.autocast:
     kind = device_of(network).type
     if kind == "cuda":
         return torch.autocast(kind, torch.bfloat16, torch.cuda.is_bf16_supported(False))
-    able = network.takes_bfloat16 if isinstance(network, Network) else True
-    return torch.autocast(kind, torch.bfloat16, able and torch.cpu._is_avx512_bf16_supported())
+    takes_bfloat16 = network.takes_bfloat16 if isinstance(network, Network) else True
+    enabled = takes_bfloat16 and torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(kind, torch.bfloat16, enabled)

@@ -12,80 +12,48 @@ from ..arrays import Array
 from ..imagery.registration import LARGEST_SHIFT
 from .examples.example import Example
 
-_SURE = 0.9
+_CONTRADICTION = 0.9  # a probability this far from a carried label disputes it
 _NARROWEST_CHANGE = 7  # metres; anything thinner is two dates' edges failing to line up
-_ODDS = np.exp(np.linspace(-4, 4, 33))  # by which a date's chances may be multiplied
+_ODDS_FACTORS = np.exp(np.linspace(-4, 4, 33))  # the corrections that are tried on a date
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """An example that lacks labels, and the teacher's chance of vegetation in it."""
+class TeacherPrediction:
+    """An example that lacks labels, and the teacher's probability of vegetation in it."""
 
     example: Example
-    chance: Array
+    probability: Array
 
     @classmethod
-    def of(cls, example: Example, chance: Array) -> Lesson:
+    def of(cls, example: Example, probability: Array) -> TeacherPrediction:
+        """Also lines the example's carried labels up with the prediction."""
         if example.carried is not None:
-            example = replace(example, carried=_aligned(example.carried, chance))
-        return cls(example, chance.astype(np.float16))
+            example = replace(example, carried=_aligned(example.carried, probability))
+        return cls(example, probability.astype(np.float16))
 
 
-def without_bias(lessons: Sequence[Lesson], usual_alarms: float) -> list[Lesson]:
-    """A teacher leans one way on a date unlike its own, as when bare crowns look like open ground.
-
-    One factor a date takes that out: the one that best fits the labels carried to it. Felling
-    would pass for such a lean, so the share of open ground that is taken for vegetation may not
-    rise past `usual_alarms`, which is the teacher's on the labelled dates.
-    """
-    factors = {
-        source: _best_odds([s for s in lessons if s.example.source == source], usual_alarms)
-        for source in {lesson.example.source for lesson in lessons}
-    }
-
-    def corrected(lesson: Lesson) -> Lesson:
-        chance = lesson.chance.astype(np.float32)
-        raised = chance * factors[lesson.example.source]
-        return replace(lesson, chance=(raised / (raised + 1 - chance)).astype(np.float16))
-
-    return list(map(corrected, lessons))
-
-
-def _best_odds(lessons: Sequence[Lesson], usual_alarms: float) -> float:
-    lessons = [lesson for lesson in lessons if lesson.example.carried is not None]
-    if not lessons:
-        return 1
-    other, vegetation = (
-        np.sort(np.concatenate([s.chance[s.example.carried == value][::7] for s in lessons]))
-        for value in (0, 1)
-    )
-    if not len(other) or not len(vegetation):
-        return 1
-    bars = 1 / (1 + _ODDS)
-    alarms, misses = len(other) - np.searchsorted(other, bars), np.searchsorted(vegetation, bars)
-    allowed = (_ODDS <= 1) | (alarms <= usual_alarms * len(other))
-    # The least change that does nearly as well, since a sure teacher errs alike at any bar.
-    cost = (alarms + misses) / (len(other) + len(vegetation)) + 0.002 * np.abs(np.log(_ODDS))
-    return float(_ODDS[allowed][cost[allowed].argmin()])
-
-
-def needs_teaching(example: Example) -> bool:
+def needs_pseudo_labels(example: Example) -> bool:
     return bool(np.isnan(example.label).mean() > 0.5)
 
 
 def pseudo_labelled(
-    example: Example, chance: Array | None, tau: float, carry_over: bool, resolution: float
+    example: Example, probability: Array | None, tau: float, carry_over: bool, resolution: float
 ) -> Example:
-    """`chance` is the teacher's, or None to go without. The example's own labels always stand."""
+    """The example, labelled by the teacher where that is surer than `tau`.
+
+    Carried labels override the teacher's, and the example's own override both. With no
+    `probability` there is no teacher.
+    """
     label = np.full(example.label.shape, np.nan, np.float16)
-    if chance is not None:
-        label[chance > tau], label[chance < 1 - tau] = 1, 0
+    if probability is not None:
+        label[probability > tau] = 1
+        label[probability < 1 - tau] = 0
     if carry_over and example.carried is not None:
         carried = example.carried
         np.copyto(label, carried, where=~np.isnan(carried))
-        if chance is not None:
+        if probability is not None:
             # Either the ground has changed or the teacher is wrong, so neither is believed.
-            disputed = (np.abs(chance - carried) > _SURE).astype(np.uint8)
+            disputed = (np.abs(probability - carried) > _CONTRADICTION).astype(np.uint8)
             side = int(_NARROWEST_CHANGE / resolution) | 1
             wide = cv2.morphologyEx(disputed, cv2.MORPH_OPEN, np.ones((side, side)))
             label[wide > 0] = np.nan
@@ -94,14 +62,61 @@ def pseudo_labelled(
     return replace(example, label=label)
 
 
-def _aligned(carried: Array, chance: Array) -> Array:
-    """Moved to where the teacher sees its shapes, as seasons can defeat matching the pixels."""
+def without_bias(
+    predictions: Sequence[TeacherPrediction], false_positive_rate: float
+) -> list[TeacherPrediction]:
+    """Take out the teacher's bias on each date, as when leafless crowns look like open ground.
+
+    Each date's odds are multiplied by the factor that best fits the labels carried to it. Felling
+    would pass for such a bias, so no factor may raise the share of open ground that is taken for
+    vegetation past `false_positive_rate`, which is the teacher's on the labelled dates.
+    """
+    factors = {}
+    for source in {prediction.example.source for prediction in predictions}:
+        of_date = [p for p in predictions if p.example.source == source]
+        factors[source] = _best_factor(of_date, false_positive_rate)
+
+    unbiased = []
+    for prediction in predictions:
+        probability = prediction.probability.astype(np.float32)
+        scaled = probability * factors[prediction.example.source]
+        probability = scaled / (scaled + 1 - probability)
+        unbiased.append(replace(prediction, probability=probability.astype(np.float16)))
+    return unbiased
+
+
+def _best_factor(predictions: Sequence[TeacherPrediction], false_positive_rate: float) -> float:
+    predictions = [p for p in predictions if p.example.carried is not None]
+    if not predictions:
+        return 1
+
+    def sorted_sample(label: int) -> Array:
+        parts = [p.probability[p.example.carried == label][::7] for p in predictions]
+        return np.sort(np.concatenate(parts))
+
+    other, vegetation = sorted_sample(0), sorted_sample(1)
+    if not len(other) or not len(vegetation):
+        return 1
+    thresholds = 1 / (1 + _ODDS_FACTORS)
+    false_positives = len(other) - np.searchsorted(other, thresholds)
+    false_negatives = np.searchsorted(vegetation, thresholds)
+    allowed = (_ODDS_FACTORS <= 1) | (false_positives <= false_positive_rate * len(other))
+    error_rate = (false_positives + false_negatives) / (len(other) + len(vegetation))
+    # A confident teacher errs alike at any threshold, so a small penalty favours the least change.
+    cost = error_rate + 0.002 * np.abs(np.log(_ODDS_FACTORS))
+    return float(_ODDS_FACTORS[allowed][cost[allowed].argmin()])
+
+
+def _aligned(carried: Array, probability: Array) -> Array:
+    """Shift the labels onto the teacher's shapes, as seasons can defeat matching the pixels."""
     reach = 2 * LARGEST_SHIFT
-    signs = np.pad(np.nan_to_num(2 * carried.astype(np.float32) - 1), reach, "edge")
-    agreement = cv2.matchTemplate(signs, 2 * chance.astype(np.float32) - 1, cv2.TM_CCORR)
+    signs = np.nan_to_num(2 * carried.astype(np.float32) - 1)
+    signs = np.pad(signs, reach, "edge")
+    agreement = cv2.matchTemplate(signs, 2 * probability.astype(np.float32) - 1, cv2.TM_CCORR)
     row, column = np.unravel_index(agreement.argmax(), agreement.shape)
+    is_at_limit = bool({row, column} & {0, 2 * reach})
     gain = agreement[row, column] - agreement[reach, reach]
-    if {row, column} & {0, 2 * reach} or gain < 0.002 * np.count_nonzero(signs):
+    if is_at_limit or gain < 0.002 * np.count_nonzero(signs):
         return carried
     moved = signs[row : row + carried.shape[0], column : column + carried.shape[1]]
     return np.where(moved == 0, np.nan, moved > 0).astype(np.float16)

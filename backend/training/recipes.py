@@ -1,4 +1,7 @@
-"""The losses and learning rates of each stage of a user's training."""
+"""The losses, and the recipes that the stages of training build from them.
+
+Every loss takes logits. A label of NaN is unknown, and counts for nothing.
+"""
 
 from __future__ import annotations
 
@@ -15,13 +18,13 @@ from ..arrays import Array
 from .examples.crops import Crops
 from .examples.example import Example
 from .hardware import device_of, mixed_precision
-from .loop import Recipe, Scores
-from .losses import alpha_loss, cross_entropy, focal_dice_loss
+from .loop import Recipe, Scores, no_validation
 from .networks.base import Network, Siamese, conv
-from .pairs import Batch, draw_alpha, predict
+from .pairs import PairBatch, draw_alpha, predict
 
-_BATCH = 8
+_BATCH_SIZE = 8
 _GPU_SPEED_UP = 10
+_EPSILON = 0.001
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,29 @@ class Budget:
     minutes: float  # sets the number of steps, so that a seed repeats a run
     seconds: float  # what is really left, which hurries a slow computer
     seed: int
+
+
+def make_recipe(
+    network: Network,
+    loss: Callable[[Generator], Tensor],
+    validate: Callable[[], Scores],
+    budget: Budget,
+) -> Recipe:
+    """With the network's usual learning rate, and as many steps as the budget affords."""
+    steps = round(budget.minutes * network.steps_a_minute * speed_up(network))
+    # A large network has the paper's rates. A small one has far fewer weights to move.
+    is_small = isinstance(network, Siamese)
+    return Recipe(
+        loss,
+        validate,
+        steps=max(steps, 4),
+        learning_rate=2e-3 if is_small else 5e-4,
+        backbone_share=0.5 if is_small else 0.1,
+        weight_decay=1e-4,
+        validations=8 if is_small else 4,
+        seconds=budget.seconds,
+        seed=budget.seed,
+    )
 
 
 def learn_labels(
@@ -39,92 +65,123 @@ def learn_labels(
     validate: Callable[[], Scores],
     budget: Budget,
 ) -> Recipe:
-    """A teacher learns from `labelled` by focal and Dice loss. With `pseudo`, this is a student,
-    which minimises cross-entropy on the labels plus lambda times that on the pseudo-labels.
+    """The recipe for a teacher or, given crops with `pseudo` labels, for a student.
+
+    A teacher minimises focal and Dice loss. A student minimises cross-entropy on the labels, plus
+    `pseudo_weight` times that on the pseudo-labels, which fill half of each batch.
     """
+    is_pseudo = torch.arange(_BATCH_SIZE) >= _BATCH_SIZE // 2
+    samplers = [pseudo if pseudo and wanted else labelled for wanted in is_pseudo]
 
     def vegetation_loss(logits: Tensor, labels: Tensor, is_pseudo: Tensor) -> Tensor:
         if not pseudo:
             return focal_dice_loss(logits, labels)
-        given, taught = (
-            cross_entropy(logits[part], labels[part]) for part in (~is_pseudo, is_pseudo)
-        )
-        return given + pseudo_weight * taught
+        on_labels = cross_entropy(logits[~is_pseudo], labels[~is_pseudo])
+        on_pseudo_labels = cross_entropy(logits[is_pseudo], labels[is_pseudo])
+        return on_labels + pseudo_weight * on_pseudo_labels
 
     def loss(rng: Generator) -> Tensor:
-        is_pseudo = torch.arange(_BATCH) >= _BATCH // 2
-        sources = [pseudo if pseudo and taught else labelled for taught in is_pseudo]
         if not isinstance(network, Siamese):
-            images, labels = stacked([source.single(rng, network.crop) for source in sources])
-            return vegetation_loss(_encode(network, images)[0].cpu(), labels, is_pseudo)
+            images, labels = stack_crops([crops.single(rng, network.crop) for crops in samplers])
+            logits, _ = _encode(network, images)
+            return vegetation_loss(logits.cpu(), labels, is_pseudo)
         # The change stage reads the same features, so it has to follow them as they move.
-        batch, alpha = (
-            Batch.of([source.pair(rng, network.crop) for source in sources]),
-            draw_alpha(rng),
-        )
+        batch = PairBatch.of([crops.pair(rng, network.crop) for crops in samplers])
+        alpha = draw_alpha(rng)
         vegetation, loss_of_cover = predict(network, batch, alpha)
         change = alpha_loss(loss_of_cover, batch.loss_of_cover, alpha, bce_share=1.0)
         return vegetation_loss(vegetation, batch.vegetation, is_pseudo.repeat(2)) + 0.2 * change
 
-    return recipe_of(network, loss, validate, budget)
+    return make_recipe(network, loss, validate, budget)
 
 
 class IndexDecoders(nn.Module):
-    """A network with two more decoders, which predict NDVI and RVI from its features."""
+    """A network with two more decoders, which pretrain it to predict NDVI and RVI."""
 
     def __init__(self, network: Network) -> None:
         super().__init__()
-        self.network, width = network, network.vegetation.in_channels
+        self.network = network
+        width = network.vegetation.in_channels
         self.decoders = nn.ModuleList(
             nn.Sequential(conv(width, 16, 1), nn.Conv2d(16, 1, 1)) for _ in ("NDVI", "RVI")
         ).to(device_of(network))
 
     def recipe(self, examples: Sequence[Example], red: int, units: str, budget: Budget) -> Recipe:
+        """`red` is the number of the examples' red band."""
+        # Near-infrared takes the label's place, so that it is cropped with the image.
         with_nir = [
-            replace(e, label=np.where(e.nir > 0, e.nir, np.nan))
-            for e in examples
-            if e.nir is not None
+            replace(example, label=np.where(example.nir > 0, example.nir, np.nan))
+            for example in examples
+            if example.nir is not None
         ]
         crops = Crops(with_nir, units)
+        network = self.network
 
         def loss(rng: Generator) -> Tensor:
-            images, nir = stacked([crops.plain(rng, self.network.crop) for _ in range(_BATCH)])
+            images, nir = stack_crops([crops.plain(rng, network.crop) for _ in range(_BATCH_SIZE)])
             reds = images[:, red : red + 1]
-            # RVI has no upper bound, so it is capped and scaled to the range of NDVI.
-            indices = torch.cat([(nir - reds) / (nir + reds), (nir / reds).clamp(max=10) / 5], 1)
-            features = _encode(self.network, images)[1].float()[
-                :, -self.network.vegetation.in_channels :
-            ]
-            guesses = torch.cat([decoder(features) for decoder in self.decoders], 1).cpu()
-            guesses = functional.interpolate(guesses, indices.shape[2:], mode="bilinear")
+            ndvi = (nir - reds) / (nir + reds)
+            rvi = (nir / reds).clamp(max=10) / 5  # unbounded, so capped and scaled to NDVI's range
+            indices = torch.cat([ndvi, rvi], 1)
+
+            _, features = _encode(network, images)
+            features = features.float()[:, -network.vegetation.in_channels :]
+            predicted = torch.cat([decoder(features) for decoder in self.decoders], 1).cpu()
+            predicted = functional.interpolate(predicted, indices.shape[2:], mode="bilinear")
             known = ~indices.isnan()
-            return 2 * functional.mse_loss(guesses[known], indices[known])
+            return 2 * functional.mse_loss(predicted[known], indices[known])
 
-        return recipe_of(self.network, loss, dict, budget)
+        return make_recipe(network, loss, no_validation, budget)
 
 
-def recipe_of(
-    network: Network,
-    loss: Callable[[Generator], Tensor],
-    validate: Callable[[], Scores],
-    budget: Budget,
-) -> Recipe:
-    steps = max(round(budget.minutes * network.steps_a_minute * speed_up(network)), 4)
-    # The paper's rates for a large network. The small one has far fewer weights to move.
-    rate, backbone_share, validations = (
-        (2e-3, 0.5, 8) if isinstance(network, Siamese) else (5e-4, 0.1, 4)
+def alpha_loss(
+    logits: Tensor,
+    labels: Tensor,
+    alpha: float = 1.0,
+    bce_share: float = 0.1,
+    weights: Tensor | None = None,
+) -> Tensor:
+    """BCE + Dice as in Backman, Wood and Roff (2026). Alpha over 1 favours recall."""
+    weights = (~labels.isnan()).float() * (1 if weights is None else weights)
+    labels = labels.nan_to_num()
+    predicted = logits.sigmoid()
+    overlap = 2 * (weights * labels * predicted).sum() + _EPSILON
+    total = alpha * (weights * labels).sum() + (weights * predicted).sum() / alpha + _EPSILON
+    dice = 1 - overlap / total
+    positives = alpha * labels * functional.logsigmoid(logits)
+    negatives = (1 - labels) * functional.logsigmoid(-logits) / alpha
+    return dice - bce_share * (weights * (positives + negatives)).mean()
+
+
+def focal_dice_loss(logits: Tensor, labels: Tensor) -> Tensor:
+    """0.4 focal + 0.6 Dice, with gamma 2 and a weight of 0.75 on vegetation, as in Hu and Zhang."""
+    known = ~labels.isnan()
+    logits, labels = logits[known], labels[known]
+    predicted = logits.sigmoid()
+    entropy = functional.binary_cross_entropy_with_logits(logits, labels, reduction="none")
+    focal = (0.25 + 0.5 * labels) * (predicted - labels).square() * entropy
+    dice = 1 - (2 * (predicted * labels).sum() + 1) / (predicted.sum() + labels.sum() + 1)
+    return 0.4 * focal.sum() / known.sum().clamp(min=1) + 0.6 * dice
+
+
+def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
+    """The mean over the known pixels, or 0 where there are none."""
+    known = ~labels.isnan()
+    total = functional.binary_cross_entropy_with_logits(
+        logits[known], labels[known], reduction="sum"
     )
-    return Recipe(
-        loss, validate, steps, rate, backbone_share, 1e-4, validations, budget.seconds, budget.seed
-    )
+    return total / known.sum().clamp(min=1)
 
 
 def speed_up(network: Network) -> int:
+    """How many times faster its device is than the CPU for which the rates are stated."""
     return _GPU_SPEED_UP if device_of(network).type == "cuda" else 1
 
 
-def stacked(crops: Sequence[tuple[Array, Array]]) -> tuple[Tensor, Tensor]:
-    images, labels = (torch.from_numpy(np.stack(part)) for part in zip(*crops, strict=True))
+def stack_crops(crops: Sequence[tuple[Array, Array]]) -> tuple[Tensor, Tensor]:
+    """Images and labels as two batches, with the channels first."""
+    images = torch.from_numpy(np.stack([image for image, _ in crops]))
+    labels = torch.from_numpy(np.stack([label for _, label in crops]))
     return images.permute(0, 3, 1, 2), labels[:, None]
 
 

@@ -1,4 +1,4 @@
-"""Thorough training: fine-tune a teacher, let it teach a student, and keep the better."""
+"""Thorough training: fine-tune a teacher, train a student on its pseudo-labels, keep the better."""
 
 from __future__ import annotations
 
@@ -8,120 +8,158 @@ from pathlib import Path
 from typing import cast
 
 from ..analysis.accuracy.metrics import Confusion
+from ..contract.card import CardText
 from ..contract.errors import CancelledError
 from ..contract.events import Progress
 from ..contract.jobs import PICTURE, TrainJob
 from ..contract.messages import Message
 from .examples.crops import Crops
 from .examples.example import Example
-from .loop import Scores
+from .loop import Scores, no_validation
 from .networks.base import Network
 from .networks.catalogue import SMALL
 from .prediction import confusion, encode, pooled_confusion, pooled_iou
-from .pseudo_labels import Lesson, needs_teaching, pseudo_labelled, without_bias
+from .pseudo_labels import TeacherPrediction, needs_pseudo_labels, pseudo_labelled, without_bias
 from .recipes import IndexDecoders, learn_labels
-from .session import VALIDATION, Session, Trained, new_network
-from .terms import show_terms
+from .session import (
+    CARRIED_IOU,
+    READING_END,
+    TEACHER_IOU,
+    TRAINING_END,
+    VEGETATION_IOU,
+    Session,
+    TrainedNetwork,
+    new_network,
+    scored_network,
+    show_terms,
+)
 
-AGREEMENT = "unlabelled dates: IoU with the teacher"
-CARRIED = "unlabelled dates: IoU with carried-over labels"
+# Where each stage ends, as a share of the job's time.
+_PRETRAINING_END = 0.12
+TAUGHT = 0.28
+_LABELLING_END = 0.32
+_STUDENT_END = 0.8
 
-# Where each stage ends, as a share of the budget.
-READ, _PRETRAINED, TAUGHT, _LABELLED, _LEARNT, END = 0.03, 0.12, 0.28, 0.32, 0.8, 0.97
 # The student maps many times faster and has a change stage, which is worth this much IoU.
 _TOLERANCE = 0.03
 _LEAST_AGREEMENT = 0.85
-_MOST_JUDGED = 24  # tiles
+_MOST_VALIDATION_TILES = 24  # of the unlabelled dates
 
 
-def train_thoroughly(session: Session[TrainJob]) -> Trained:
+def train_thoroughly(session: Session[TrainJob]) -> TrainedNetwork:
+    """A cancel keeps the best network so far. With a pseudo-weight of 0 there is no student."""
     job = session.job
     has_student = job.pseudo_weight > 0
     if session.start.card.units == PICTURE:
-        for name in dict.fromkeys((job.teacher, job.student) if has_student else (job.teacher,)):
-            show_terms(session, name)
-    if has_student and job.student not in (SMALL, job.teacher):
+        show_terms(session, job.teacher)
+        if has_student and job.student != job.teacher:
+            show_terms(session, job.student)
+    if not has_student:
+        return fine_tune(session, job.teacher, TRAINING_END)
+    if job.student not in (SMALL, job.teacher):
         _new_student(session)  # if its weights are missing, say so before the teacher has trained
-    teacher = fine_tune(session, job.teacher, TAUGHT if has_student else END)
-    network = cast(Network, teacher.network)
-    lessons = teach(session, network) if has_student else []
-    if session.stopped or not has_student:
+
+    teacher = fine_tune(session, job.teacher, TAUGHT)
+    teacher_network = cast(Network, teacher.network)
+    predictions = teach(session, teacher_network)
+    if session.stopped:
         return teacher
-    fair = corrected(session, network, lessons) if job.carry_over else lessons
+    unbiased = corrected(session, teacher_network, predictions) if job.carry_over else predictions
     pseudo = [
-        pseudo_labelled(s.example, s.chance, job.tau, job.carry_over, session.resolution)
-        for s in fair
+        pseudo_labelled(p.example, p.probability, job.tau, job.carry_over, session.resolution)
+        for p in unbiased
     ]
-    student = train_student(session, pseudo, fair)
-    kept = _better(session, teacher, student, lessons)
+    student = train_student(session, pseudo, unbiased)
+    kept = _choose_network(session, teacher, student, predictions)
     if kept.network is student.network and not session.stopped:
-        _finish(session, cast(Network, student.network), pseudo)
+        _train_on_everything(session, cast(Network, student.network), pseudo)
     return kept
 
 
-def fine_tune(session: Session[TrainJob], name: str, end: float) -> Trained:
+def fine_tune(session: Session[TrainJob], name: str, end: float) -> TrainedNetwork:
+    """Train the named network on the labels alone, until the share `end` of the job's time."""
     network, credits = new_network(session, name)
-    card, start = session.start.card, READ
+    start = READING_END
     if session.job.pretrain:
-        decoders, start = IndexDecoders(network), _PRETRAINED
-        budget = session.budget(READ, start)
-        recipe = decoders.recipe(session.examples, card.bands.index("red"), card.units, budget)
-        session.run("pretraining", decoders, recipe, READ, start)
-        if session.stopped:
-            raise CancelledError  # it has yet to see a label, so there is nothing to keep
+        _pretrain(session, network)
+        start = _PRETRAINING_END
 
     def validate() -> Scores:
-        return {VALIDATION: pooled_iou(network, session.validation)}
+        return {VEGETATION_IOU: pooled_iou(network, session.validation)}
 
-    crops = Crops(session.training, card.units)
+    crops = Crops(session.training, session.start.card.units)
     recipe = learn_labels(network, crops, None, 0, validate, session.budget(start, end))
-    scores = session.run("teacher", network, recipe, start, end).scores
-    return Trained(network, credits, scores, Message("kept_only", {"iou": scores[VALIDATION]}))
+    state = session.run("teacher", network, recipe, start, end)
+    return scored_network(network, credits, state.scores)
 
 
-def teach(session: Session[TrainJob], teacher: Network) -> list[Lesson]:
-    """Tiles with labels to carry come first, as a short budget may not reach the rest."""
-    wanted = sorted(filter(needs_teaching, session.examples), key=lambda e: e.carried is None)
+def teach(session: Session[TrainJob], teacher: Network) -> list[TeacherPrediction]:
+    """Run the teacher on as many unlabelled tiles as the budget affords.
+
+    Those with labels to carry over come first, as a short budget may not reach the rest.
+    """
+    wanted = [example for example in session.examples if needs_pseudo_labels(example)]
+    wanted.sort(key=lambda example: example.carried is None)
     # Running a crop costs a quarter of learning from it, and a step learns from eight.
-    affordable = 0.2 * session.job.minutes * teacher.steps_a_minute * 32 * teacher.crop**2
-    lessons: list[Lesson] = []
-    for example in wanted:
-        fraction = TAUGHT + (_LABELLED - TAUGHT) * len(lessons) / len(wanted)
-        if affordable < 0 or not session.say(Progress(fraction, Message("pseudo_labelling"))):
+    pixels_left = 0.2 * session.job.minutes * teacher.steps_a_minute * 32 * teacher.crop**2
+    predictions = []
+    for number, example in enumerate(wanted):
+        fraction = TAUGHT + (_LABELLING_END - TAUGHT) * number / len(wanted)
+        if pixels_left < 0 or not session.report(Progress(fraction, Message("pseudo_labelling"))):
             break
-        lessons.append(Lesson.of(example, encode(teacher, example.image)[0]))
-        affordable -= example.label.size
-    return lessons
+        probability, _ = encode(teacher, example.image)
+        predictions.append(TeacherPrediction.of(example, probability))
+        pixels_left -= example.label.size
+    return predictions
 
 
 def corrected(
-    session: Session[TrainJob], teacher: Network, lessons: Sequence[Lesson]
-) -> list[Lesson]:
-    usual = pooled_confusion(teacher, session.validation)
-    return without_bias(lessons, usual.false_positives / (usual.total - usual.positives))
+    session: Session[TrainJob], teacher: Network, predictions: Sequence[TeacherPrediction]
+) -> list[TeacherPrediction]:
+    """The predictions without the teacher's bias on each date."""
+    held_out = pooled_confusion(teacher, session.validation)
+    false_positive_rate = held_out.false_positives / (held_out.total - held_out.positives)
+    return without_bias(predictions, false_positive_rate)
 
 
 def train_student(
-    session: Session[TrainJob], pseudo: Sequence[Example], lessons: Sequence[Lesson]
-) -> Trained:
+    session: Session[TrainJob], pseudo: Sequence[Example], predictions: Sequence[TeacherPrediction]
+) -> TrainedNetwork:
+    """It is validated on the labels, and on the held-out places of the unlabelled dates."""
+    job = session.job
     network, credits = _new_student(session)
-    agreeing = _held_out(session, lessons)
-    carries = session.job.carry_over
-    carried = [replace(e, label=e.carried) for e in agreeing if carries and e.carried is not None]
+    by_teacher = _held_out_as_predicted(session, predictions)
+    validation_sets = {VEGETATION_IOU: session.validation, TEACHER_IOU: by_teacher}
+    if job.carry_over:
+        validation_sets[CARRIED_IOU] = [
+            replace(example, label=example.carried)
+            for example in by_teacher
+            if example.carried is not None
+        ]
 
     def validate() -> Scores:
-        sets = {VALIDATION: session.validation, AGREEMENT: agreeing, CARRIED: carried}
-        return {name: pooled_iou(network, examples) for name, examples in sets.items() if examples}
+        return {name: pooled_iou(network, part) for name, part in validation_sets.items() if part}
 
-    units, budget = session.start.card.units, session.budget(_LABELLED, _LEARNT)
-    taught = Crops([session.split.for_training(example) for example in pseudo], units)
-    labelled = Crops(session.training, units)
-    recipe = learn_labels(network, labelled, taught, session.job.pseudo_weight, validate, budget)
-    scores = session.run("student", network, recipe, _LABELLED, _LEARNT).scores
-    return Trained(network, credits, scores, Message("kept_only", {"iou": scores[VALIDATION]}))
+    units = session.start.card.units
+    budget = session.budget(_LABELLING_END, _STUDENT_END)
+    pseudo_crops = Crops([session.split.for_training(example) for example in pseudo], units)
+    crops = Crops(session.training, units)
+    recipe = learn_labels(network, crops, pseudo_crops, job.pseudo_weight, validate, budget)
+    state = session.run("student", network, recipe, _LABELLING_END, _STUDENT_END)
+    return scored_network(network, credits, state.scores)
 
 
-def _new_student(session: Session[TrainJob]) -> tuple[Network, list[str]]:
+def _pretrain(session: Session[TrainJob], network: Network) -> None:
+    card = session.start.card
+    decoders = IndexDecoders(network)
+    budget = session.budget(READING_END, _PRETRAINING_END)
+    recipe = decoders.recipe(session.examples, card.bands.index("red"), card.units, budget)
+    session.run("pretraining", decoders, recipe, READING_END, _PRETRAINING_END)
+    if session.stopped:
+        raise CancelledError  # it has yet to see a label, so there is nothing to keep
+
+
+def _new_student(session: Session[TrainJob]) -> tuple[Network, Sequence[CardText]]:
     """A folder may hold the weights of both networks, but a single file is the teacher's."""
     job = session.job
     if job.weights and Path(job.weights).is_file() and job.student != job.teacher:
@@ -129,48 +167,68 @@ def _new_student(session: Session[TrainJob]) -> tuple[Network, list[str]]:
     return new_network(session, job.student)
 
 
-def _finish(session: Session[TrainJob], network: Network, pseudo: Sequence[Example]) -> None:
-    """Now that the held-out places have given their verdict, the user's model learns them too."""
-    labelled, taught = (
-        Crops(part, session.start.card.units) for part in (session.examples, pseudo)
-    )
-    budget = session.budget(_LEARNT, END)
-    recipe = learn_labels(network, labelled, taught, session.job.pseudo_weight, dict, budget)
-    gently = replace(recipe, learning_rate=recipe.learning_rate / 3)
-    session.run("student", network, gently, _LEARNT, END)
+def _train_on_everything(
+    session: Session[TrainJob], network: Network, pseudo: Sequence[Example]
+) -> None:
+    """Once the held-out places have scored the student, it learns from them too, at a low rate."""
+    units = session.start.card.units
+    crops = Crops(session.examples, units)
+    pseudo_crops = Crops(pseudo, units)
+    budget = session.budget(_STUDENT_END, TRAINING_END)
+    weight = session.job.pseudo_weight
+    recipe = learn_labels(network, crops, pseudo_crops, weight, no_validation, budget)
+    recipe = replace(recipe, learning_rate=recipe.learning_rate / 3)
+    session.run("student", network, recipe, _STUDENT_END, TRAINING_END)
 
 
-def _held_out(session: Session[TrainJob], lessons: Sequence[Lesson]) -> list[Example]:
+def _held_out_as_predicted(
+    session: Session[TrainJob], predictions: Sequence[TeacherPrediction]
+) -> list[Example]:
     """The held-out places on unlabelled dates, labelled as the teacher sees them."""
-    said = (
-        pseudo_labelled(s.example, s.chance, 0.5, False, session.resolution)
-        for s in lessons
-        if not s.example.is_labelled
-    )
-    return [e for e in map(session.split.for_validation, said) if e.is_labelled][:_MOST_JUDGED]
-
-
-def _better(
-    session: Session[TrainJob], teacher: Trained, student: Trained, lessons: Sequence[Lesson]
-) -> Trained:
-    """The gain from self-training lies on the unlabelled dates, so those count as well."""
-    theirs, its = dict(teacher.scores), student.scores
-    if CARRIED in its:
-        said = _held_out(session, lessons)
-        each = (confusion(e.label, e.carried) for e in said if e.carried is not None)
-        theirs[CARRIED] = round(sum(each, Confusion()).iou, 3)
-        lead = (its[VALIDATION] + its[CARRIED] - theirs[VALIDATION] - theirs[CARRIED]) / 2
-        follows = True
-    else:
-        lead, follows = (
-            its[VALIDATION] - theirs[VALIDATION],
-            its.get(AGREEMENT, 1) >= _LEAST_AGREEMENT,
+    examples = []
+    for prediction in predictions:
+        if prediction.example.is_labelled:
+            continue
+        example = pseudo_labelled(
+            prediction.example, prediction.probability, 0.5, False, session.resolution
         )
+        held_out = session.split.for_validation(example)
+        if held_out.is_labelled:
+            examples.append(held_out)
+    return examples[:_MOST_VALIDATION_TILES]
 
-    about = {"student": its[VALIDATION], "teacher": theirs[VALIDATION]}
-    if lead >= -_TOLERANCE and follows:
-        credits = student.credits + [c for c in teacher.credits if c not in student.credits]
-        return replace(student, credits=credits, reason=Message("kept_student", about))
-    if follows:
-        return replace(teacher, scores=theirs, reason=Message("kept_teacher", about))
-    return replace(teacher, reason=Message("kept_teacher_dates", {"agreement": its[AGREEMENT]}))
+
+def _choose_network(
+    session: Session[TrainJob],
+    teacher: TrainedNetwork,
+    student: TrainedNetwork,
+    predictions: Sequence[TeacherPrediction],
+) -> TrainedNetwork:
+    """The gain from self-training lies on the unlabelled dates, so those count as well."""
+    teacher_scores = dict(teacher.scores)
+    teacher_iou, student_iou = teacher.scores[VEGETATION_IOU], student.scores[VEGETATION_IOU]
+    if CARRIED_IOU in student.scores:
+        carried_iou = teacher_scores[CARRIED_IOU] = _teachers_carried_iou(session, predictions)
+        lead = (student_iou + student.scores[CARRIED_IOU] - teacher_iou - carried_iou) / 2
+    else:
+        lead = student_iou - teacher_iou
+        agreement = student.scores.get(TEACHER_IOU, 1)
+        if agreement < _LEAST_AGREEMENT:
+            return replace(teacher, reason=Message("kept_teacher_dates", {"agreement": agreement}))
+
+    about = {"student": student_iou, "teacher": teacher_iou}
+    if lead < -_TOLERANCE:
+        return replace(teacher, scores=teacher_scores, reason=Message("kept_teacher", about))
+    credited = set(map(str, student.credits))
+    credits = [*student.credits, *(line for line in teacher.credits if str(line) not in credited)]
+    return replace(student, credits=credits, reason=Message("kept_student", about))
+
+
+def _teachers_carried_iou(
+    session: Session[TrainJob], predictions: Sequence[TeacherPrediction]
+) -> float:
+    total = Confusion()
+    for example in _held_out_as_predicted(session, predictions):
+        if example.carried is not None:
+            total += confusion(example.label, example.carried)
+    return round(total.iou, 3)

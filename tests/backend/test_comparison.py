@@ -5,15 +5,16 @@ import onnx
 import onnx.parser
 import pytest
 
+from coppice.backend.contract.results.comparison import ComparedModel
 from coppice.backend.lab.comparison.cost import count_flops, count_parameters
-from coppice.backend.lab.comparison.ranking import Row, rank, verdict
-from coppice.backend.lab.comparison.scoring import CONDITIONS, altered, pooled, tally
+from coppice.backend.lab.comparison.ranking import rank, verdict
+from coppice.backend.lab.comparison.scoring import CONDITIONS, count_by_block, degraded, pooled
 
 
 def test_pixels_are_counted_by_place():
     predicted = np.array([1, 1, 0, 0, 1, 1], bool)
     label, place = np.array([1, 0, 1, 0, 1, np.nan]), np.array([0, 0, 0, 1, 1, 1])
-    assert tally(predicted, label, place, 2).tolist() == [[1, 1, 1, 0], [1, 0, 0, 1]]
+    assert count_by_block(predicted, label, place, 2).tolist() == [[1, 1, 1, 0], [1, 0, 0, 1]]
 
 
 def test_operations_and_parameters_are_counted_from_the_graph():
@@ -33,10 +34,10 @@ def test_operations_and_parameters_are_counted_from_the_graph():
 def ranked(**hits):
     counts = {name: np.array([[h, 0, 100 - h, 50] for h in each]) for name, each in hits.items()}
     rows = [
-        Row(name, name, True, scores={"iou": pooled(each).iou}, cost={"seconds": -number})
+        ComparedModel(name, name, True, scores={"iou": pooled(each).iou}, cost={"seconds": -number})
         for number, (name, each) in enumerate(counts.items())
     ]
-    return rank([Row("broken", "broken", True), *rows], counts, 0)
+    return rank([ComparedModel("broken", "broken", True), *rows], counts, 0)
 
 
 def test_a_steady_lead_wins_and_an_unsteady_one_ties():
@@ -57,6 +58,6 @@ def test_a_steady_lead_wins_and_an_unsteady_one_ties():
 def test_each_condition_alters_the_ground_but_not_its_gaps(kind, level):
     image = np.random.default_rng(0).uniform(0.1, 0.9, (64, 64, 3)).astype("f4")
     image[:9] = 0
-    changed = altered(image, kind, level)
+    changed = degraded(image, kind, level)
     assert np.array_equal(changed == 0, image == 0) and changed.max() <= 1
     assert np.abs(changed - image).mean() > 0.01

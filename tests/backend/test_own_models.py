@@ -9,14 +9,14 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 from support import Raster, command, mapped, mask, refusal
 
-from coppice.backend.analysis.result import Result
 from coppice.backend.contract.errors import CoppiceError
 from coppice.backend.contract.events import Done
 from coppice.backend.contract.jobs import CardJob, Image, InspectJob
+from coppice.backend.contract.results.summary import Summary
 from coppice.backend.inference.engines.engine import Engine
 from coppice.backend.models.file import load_model
-from coppice.backend.models.imported import choose_classes
-from coppice.backend.report.provenance import map_command
+from coppice.backend.models.wrapping import choose_classes
+from coppice.backend.report.commands import map_command
 from coppice.backend.runner import run
 
 PIXELS = np.random.default_rng(0).integers(3, 250, (4, 150, 170), "uint8")
@@ -118,7 +118,7 @@ def test_classes_are_chosen_and_the_report_repeats_them(tmp_path, out, image):
 
     summary = check(out, image, model, winners(logits()) != 1, classes="A, 2")
     assert "a, c" in summary["model"]["description"]
-    words = shlex.split(map_command(Result.open(str(out)).job))
+    words = shlex.split(map_command(Summary.read(out).job))
     assert words[words.index("--classes") + 1] == "A, 2"
 
 

@@ -7,8 +7,9 @@ import rasterio
 from coppice.backend.contract.jobs import Image, Labels, MapJob, TrainClearingJob, TrainJob
 from coppice.backend.inference.engines import choice
 from coppice.backend.inference.engines.engine import Engine
-from coppice.backend.lab.zoo.baselines import classifiers, pixels, thresholds
+from coppice.backend.lab.zoo import baselines, pixel_graphs
 from coppice.backend.models.catalogue import named
+from coppice.backend.models.model import Model
 from coppice.backend.runner import run
 
 
@@ -38,13 +39,13 @@ def test_the_graph_gives_scikit_learns_own_predictions(name):
     rng, bands = np.random.default_rng(0), ["red", "green", "nir"]
     known, new = (rng.integers(1, 256, (2, 1024, 3)) / 255).astype("float32")
     labels = known[:, 2] * known[:, 1] + rng.normal(0, 0.1, 1024) > known[:, 0] / 2
-    estimator = classifiers.fitted(name, bands, known, labels, 0)
+    estimator = baselines.fit_classifier(name, bands, known, labels, 0)
     card = named("aerial").card
-    graph = classifiers.graph_of(estimator, bands)
-    engine = Engine(pixels.model_of(card, pixels.card_fields(card, bands), graph), "cpu")
+    graph = pixel_graphs.classifier_graph(estimator, bands)
+    engine = Engine(Model(baselines.baseline_card(card, bands), graph), "cpu")
     chance = engine.encode(new.T.reshape(3, 32, 32)).vegetation.ravel()
 
-    features = pixels.worked_out(pixels.features, bands, new)
+    features = pixel_graphs.evaluate_formula(pixel_graphs.features, bands, new)
     assert ((chance > 0.5) == estimator.predict(features)).all()
     if name == "svm":
         expected = 1 / (1 + np.exp(-2 * estimator.decision_function(features)))
@@ -55,7 +56,7 @@ def test_the_graph_gives_scikit_learns_own_predictions(name):
 
 def test_the_threshold_has_the_best_iou():
     values, labels = np.array([1, 2, 2, 3, 4, 5.0]), np.array([0, 1, 0, 0, 1, 1], bool)
-    assert thresholds.best_threshold(values, labels) == 3.5
+    assert baselines.best_threshold(values, labels) == 3.5
 
 
 @pytest.mark.parametrize("name", ["ndvi", "rvi", "ndvi-difference", "random-forest", "svm"])
@@ -64,6 +65,8 @@ def test_a_baseline_learns_a_rule_and_maps(name, tmp_path, scene, finish):
     labels = save_mask(tmp_path / "labels.tif", scene, green)
     card = finish(TrainJob((Image(scene),), labels, model, network=name))["card"]
     assert min(card["scores"].values()) > 0.9
+    texts = card["description"], card["licence"], card["untested"]
+    assert set(card["messages"]) == {*texts, *card["training_data"], *card["scores"]}
     summary = finish(MapJob((Image(scene),), str(tmp_path / "map"), model, min_area=0))
     assert overlap(tmp_path / "map", summary, "vegetation", green) > 0.9
 

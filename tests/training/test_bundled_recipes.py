@@ -1,17 +1,21 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 
+from coppice.backend.contract.messages import Message
 from coppice.backend.inference.engines.engine import Engine
-from coppice.backend.lab.recipes import aerial, satellite
+from coppice.backend.lab.recipes import aerial, landscapes, pictures, satellite
 from coppice.backend.lab.recipes.recipe import recipe_for
+from coppice.backend.models.catalogue import named
 from coppice.backend.models.file import load_model
 from coppice.backend.training.export import export
 from coppice.backend.training.loop import train
-from coppice.backend.training.losses import alpha_loss
 from coppice.backend.training.networks.small import PictureNetwork, SpectralNetwork
-from coppice.backend.training.pairs import Batch
-from coppice.backend.training.synthesis import landscapes, pictures
+from coppice.backend.training.pairs import PairBatch
+from coppice.backend.training.recipes import alpha_loss
+from coppice.backend.training.session import VEGETATION_IOU
 
 FOREST = np.array([[[0.02, 0.04, 0.02, 0.3, 0.14, 0.05]]], np.float32)
 SOIL = np.array([[[0.07, 0.1, 0.14, 0.24, 0.32, 0.24]]], np.float32)
@@ -19,7 +23,7 @@ SPECTRA = landscapes.Spectra([FOREST], [SOIL], np.hstack([FOREST, SOIL]))
 
 
 def spectral_batch(random):
-    return Batch.of(
+    return PairBatch.of(
         [landscapes.compose(random, landscapes.paint(random, SPECTRA), SPECTRA) for _ in range(4)]
     )
 
@@ -27,13 +31,14 @@ def spectral_batch(random):
 def picture_batch(random):
     date = random.random((96, 96, 4), np.float32)
     date[..., 3] = np.arange(96) < 48
-    place = pictures.Place([date], 0.6)
-    return Batch.of([pictures.compose(random, place, [place], 64) for _ in range(3)])
+    place = pictures.LabelledScene([date], 0.6)
+    return PairBatch.of([pictures.compose(random, place, [place], 64) for _ in range(3)])
 
 
 def fit(network, draw, steps, checkpoint, report=lambda done, loss, scores: True):
-    suite = {"set": [draw(np.random.default_rng(seed)) for seed in range(100, 106)]}
-    return train(network, recipe_for(network, draw, suite, steps, 6e-3), checkpoint, report).scores
+    batches = [draw(np.random.default_rng(seed)) for seed in range(100, 106)]
+    sets = [(Message("card_set_held_out"), batches)]
+    return train(network, recipe_for(network, draw, sets, steps, 6e-3), checkpoint, report).scores
 
 
 def test_loss_is_the_papers_and_ignores_unknown_pixels():
@@ -48,7 +53,7 @@ def test_loss_is_the_papers_and_ignores_unknown_pixels():
 def test_a_trained_model_maps_without_torch(tmp_path):
     torch.manual_seed(0)
     network = SpectralNetwork(6)
-    assert fit(network, spectral_batch, 200, tmp_path / "checkpoint")["set: vegetation IoU"] > 0.7
+    assert fit(network, spectral_batch, 200, tmp_path / "checkpoint")[VEGETATION_IOU] > 0.7
     export(network, satellite.CARD).save(tmp_path / "model.onnx")
     model = load_model(tmp_path / "model.onnx")
     forest, soil = (
@@ -56,6 +61,12 @@ def test_a_trained_model_maps_without_torch(tmp_path):
     )
     assert model.card == satellite.CARD
     assert forest.mean() > 0.5 > soil.mean()
+
+
+@pytest.mark.parametrize("card", [aerial.CARD, satellite.CARD], ids=lambda card: card.name)
+def test_a_recipes_card_is_the_bundled_models(card):
+    bundled = replace(named(card.name).card, scores={}, trade_off=[])
+    assert bundled.with_messages([]) == card
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path):

@@ -22,8 +22,8 @@ from coppice.backend.contract.jobs import (
     TrainClearingJob,
 )
 from coppice.backend.runner import run
-from coppice.backend.training.clearing.batches import Batches
-from coppice.backend.training.clearing.extent import BORDER, SIDE, AfterImages, window
+from coppice.backend.training.clearing.examples import ClearingSampler
+from coppice.backend.training.clearing.extent import BORDER, SIDE, AfterImages, random_window
 from coppice.backend.training.clearing.job import prepare
 from coppice.backend.training.networks.residual import ResidualSiamese
 
@@ -91,7 +91,7 @@ def test_the_papers_network_gives_all_three_layers_and_can_be_trained_on(
 def test_batches_are_balanced_and_weighted(job, gaps):
     (example,) = prepare(job, lambda event: None).examples
     assert iou(example.label == 1, gaps) > 0.95  # a yes or no about permits is not the class
-    batch = Batches([example]).draw(np.random.default_rng(0), 64)
+    batch = ClearingSampler([example]).draw(np.random.default_rng(0), 64)
     assert batch.cleared[::2].flatten(1).any(1).all()
     assert sorted(set(batch.weights.flatten().tolist())) == pytest.approx([0, 0.1, 1])
     assert batch.images.isfinite().all()
@@ -99,7 +99,10 @@ def test_batches_are_balanced_and_weighted(job, gaps):
 
 def test_each_made_up_after_image_answers_for_the_inside_of_a_window(job):
     examples, rng = prepare(job, lambda event: None).examples, np.random.default_rng(0)
-    afters, image = AfterImages(ResidualSiamese(6).eval(), examples, rng, 2), window(rng, examples)
+    afters, image = (
+        AfterImages(ResidualSiamese(6).eval(), examples, rng, 2),
+        random_window(rng, examples),
+    )
     extents = {method: afters.extent(image, method) for method in EXTENT_METHODS}
     assert len({extent.tobytes() for extent in extents.values()}) == 9
     for method, extent in extents.items():

@@ -13,11 +13,13 @@ import pytest
 from coppice.backend.analysis.accuracy.evaluate import evaluate
 from coppice.backend.cli import main
 from coppice.backend.contract import jobs
+from coppice.backend.contract.codec import decode, encode
 from coppice.backend.contract.errors import CancelledError
 from coppice.backend.contract.events import Progress
 from coppice.backend.contract.jobs import CompareJob, DataSet, Image, Labels, MapJob
+from coppice.backend.contract.results.comparison import CompareResult
 from coppice.backend.io.datasets import reading
-from coppice.backend.lab.comparison.ground import read_ground
+from coppice.backend.lab.comparison.datasets import read_data
 from coppice.backend.lab.comparison.scoring import Scorer, pooled
 from coppice.backend.models.catalogue import named
 from coppice.backend.runner import run
@@ -52,6 +54,10 @@ def test_every_model_is_scored_or_says_why_not(job, tiles, finish, tmp_path):
     assert all(row["reason"] and not row["scores"] for row in others)
     assert "unexpected" not in [row["reason"]["id"] for row in others]
 
+    decoded = decode(CompareResult, result)
+    assert decoded.models[0].curve[0].loss == small["curve"][0]["loss"]
+    assert encode(decoded) == result
+
     page = Path(result["page"]).read_text()
     assert "=&lt;b&gt;.onnx" in page and "<b>" not in page
     with Path(result["csv"]).open(encoding="utf-8-sig") as file:
@@ -67,12 +73,12 @@ def test_every_model_is_scored_or_says_why_not(job, tiles, finish, tmp_path):
 def test_no_test_label_trains_or_picks_a_checkpoint_on_any_date(job, tiles):
     job = replace(job, images=(*job.images, Image(tiles["later"])))
     with reading():
-        ground = read_ground(job, 1e9, lambda *_: None)
-    assert len(ground.test.pieces) >= 4
-    for piece in ground.test.pieces:
-        tested = ~np.isnan(piece.label)
-        shown = next(e for e in ground.examples if np.array_equal(e.image, piece.image[..., :3]))
-        dates = [e for e in ground.examples if e.origin == shown.origin]
+        data = read_data(job, 1e9, lambda *_: None)
+    assert len(data.test.tiles) >= 4
+    for tile in data.test.tiles:
+        tested = ~np.isnan(tile.label)
+        shown = next(e for e in data.examples if np.array_equal(e.image, tile.image[..., :3]))
+        dates = [e for e in data.examples if e.origin == shown.origin]
         assert len(dates) == 2 and all(np.isnan(e.label[tested]).all() for e in dates)
 
 
@@ -80,17 +86,15 @@ def test_the_score_is_that_of_the_map(scene, other_date, rule_labels, finish, tm
     tests = {"test_images": (Image(scene),), "test_labels": (Labels(rule_labels),)}
     job = CompareJob((Image(other_date),), (Labels(rule_labels),), "", **tests)
     with reading():
-        ground = read_ground(job, 1e9, lambda *_: None)
+        data = read_data(job, 1e9, lambda *_: None)
     score = pooled(
-        Scorer(named("satellite"), "onnxruntime-fp32", ground.test).counts(
-            ground.test, lambda _: None
-        )
+        Scorer(named("satellite"), "onnxruntime-fp32", data.test).counts(data.test, lambda _: None)
     )
     finish(MapJob((Image(scene),), str(tmp_path / "map"), min_area=0, device="onnxruntime-fp32"))
     summary = json.loads((tmp_path / "map/summary.json").read_text())
     mapped = evaluate(str(tmp_path / "map" / summary["layers"][0]["path"]), rule_labels)
-    assert score.iou == pytest.approx(mapped["iou"], abs=0.002)
-    assert ground.shares_ground
+    assert score.iou == pytest.approx(mapped.iou, abs=0.002)
+    assert data.overlaps_training
 
 
 def test_a_cancel_keeps_the_finished_models(job, finish, tmp_path):
@@ -106,9 +110,9 @@ def test_a_cancel_keeps_the_finished_models(job, finish, tmp_path):
 
 
 def test_so_does_being_terminated(tiles, tmp_path, monkeypatch):
-    def terminated(job, row, ground, minutes, tick, emit):
+    def terminated(job, row, data, minutes, on_progress, emit):
         signal.raise_signal(signal.SIGTERM)
-        tick(0)
+        on_progress(0)
 
     monkeypatch.setattr("coppice.backend.lab.comparison.job.train_entry", terminated)
     data = ["--images", tiles["images"], "--labels", tiles["labels"], "--resolution", "1"]

@@ -8,9 +8,15 @@ import torch
 
 from coppice.backend.contract.events import Curve
 from coppice.backend.contract.jobs import Image, Labels, MapJob, TrainJob
-from coppice.backend.lab.zoo.instances import instance_loss, instances
+from coppice.backend.lab.zoo.instances import (
+    Yolo,
+    architecture,
+    instance_loss,
+    instances,
+    merged,
+    read_checkpoint,
+)
 from coppice.backend.runner import run
-from coppice.backend.training.networks.yolo import Yolo, architecture, merged, read_checkpoint
 
 
 @pytest.fixture(scope="module")

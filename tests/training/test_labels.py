@@ -13,7 +13,7 @@ from coppice.backend.io.datasets import reading
 from coppice.backend.runner import run
 from coppice.backend.training.examples.example import Example
 from coppice.backend.training.job import prepare
-from coppice.backend.training.pseudo_labels import Lesson, pseudo_labelled, without_bias
+from coppice.backend.training.pseudo_labels import TeacherPrediction, pseudo_labelled, without_bias
 
 WOODS = [box(x, y, x + 6, y + 6) for x in (5, 40, 80) for y in (50, 85)]
 FIELDS = [box(x, y, x + 6, y + 6) for x in (5, 40, 80) for y in (2, 36)]
@@ -127,35 +127,37 @@ def test_one_stem_in_several_folders_is_one_place(tiles, tmp_path):
 
 def test_pseudo_labels():
     """Columns of 20: the teacher is unsure, agrees, disputes, and has nothing carried to go by."""
-    chance, carried = (
+    probability, carried = (
         np.tile(np.repeat(v, 20), (20, 1)) for v in ([0.4, 0.95, 0.02, 0.2], [1, 1, 1, np.nan])
     )
     example = Example(np.ones((20, 80, 3)), np.full((20, 80), np.nan), (0, 0), carried)
     for carry_over, expected in {False: [np.nan, 1, 0, 0], True: [1, 1, np.nan, 0]}.items():
         np.testing.assert_equal(
-            pseudo_labelled(example, chance, 0.7, carry_over, 0.75).label[10, 10::20], expected
+            pseudo_labelled(example, probability, 0.7, carry_over, 0.75).label[10, 10::20], expected
         )
-    assert np.isnan(pseudo_labelled(example, chance, 0.85, False, 0.75).label[10, 70])
+    assert np.isnan(pseudo_labelled(example, probability, 0.85, False, 0.75).label[10, 70])
 
 
-def lesson(chances, labels, source=0):
-    chance, carried = (np.tile(np.repeat(v, 20), (20, 1)) for v in (chances, labels))
-    blank = np.full(chance.shape, np.nan)
-    return Lesson(
-        Example(np.ones((*chance.shape, 3)), blank, (0, 0), carried, None, source), chance
+def prediction(probabilities, labels, source=0):
+    probability, carried = (np.tile(np.repeat(v, 20), (20, 1)) for v in (probabilities, labels))
+    blank = np.full(probability.shape, np.nan)
+    return TeacherPrediction(
+        Example(np.ones((*probability.shape, 3)), blank, (0, 0), carried, None, source), probability
     )
 
 
-def test_a_teachers_lean_is_taken_out_of_the_whole_date_and_no_other():
-    timid = lesson([0.01, 0.25, 0.9], [0, 1, 1])
-    alike, other_date = lesson([0.25], [np.nan]), lesson([0.25], [np.nan], source=1)
-    _, alike, other_date = without_bias([timid, alike, other_date], usual_alarms=0.05)
-    assert alike.chance[0, 0] > 0.5
-    assert other_date.chance[0, 0] == 0.25
+def test_a_teachers_bias_is_taken_out_of_the_whole_date_and_no_other():
+    timid = prediction([0.01, 0.25, 0.9], [0, 1, 1])
+    alike, other_date = prediction([0.25], [np.nan]), prediction([0.25], [np.nan], source=1)
+    _, alike, other_date = without_bias([timid, alike, other_date], false_positive_rate=0.05)
+    assert alike.probability[0, 0] > 0.5
+    assert other_date.probability[0, 0] == 0.25
 
 
-def test_wide_felling_is_not_taken_for_a_lean():
+def test_wide_felling_is_not_taken_for_a_bias():
     """Most of the forest is gone, and looks just like the ground that was always open."""
-    (felled,) = without_bias([lesson([0.03] * 4 + [0.97], [0, 1, 1, 1, 1])], usual_alarms=0.05)
-    label = pseudo_labelled(felled.example, felled.chance, 0.7, True, 0.75).label
+    (felled,) = without_bias(
+        [prediction([0.03] * 4 + [0.97], [0, 1, 1, 1, 1])], false_positive_rate=0.05
+    )
+    label = pseudo_labelled(felled.example, felled.probability, 0.7, True, 0.75).label
     np.testing.assert_equal(label[10, 10::20], [0, np.nan, np.nan, np.nan, 1])

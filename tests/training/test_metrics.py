@@ -10,8 +10,8 @@ from coppice.backend.analysis.accuracy.metrics import Confusion
 from coppice.backend.contract.jobs import Image, Labels
 from coppice.backend.imagery.grid import common_grid
 from coppice.backend.io.datasets import reading
-from coppice.backend.training.examples.labels import label_reader, open_labels
-from coppice.backend.training.examples.sites import open_members
+from coppice.backend.training.examples.collect import label_reader, open_labels
+from coppice.backend.training.examples.sites import open_images
 
 
 @pytest.mark.parametrize("shares", [(0.5, 0.5), (0.1, 0.02), (0, 0.3), (0.3, 0), (0, 0), (1, 1)])
@@ -78,7 +78,7 @@ def test_published_labels_pair_and_read_by_themselves(image, label, classes, tmp
     cv2.imwrite(str(labels / label), np.array([classes], "uint8").repeat(64, 0).repeat(16, 1))
     with reading():
         given = (Image(str(images)),), (Labels(str(labels)),)
-        (member,) = open_members(*given, (), 0.3, lambda: None)
+        (member,) = open_images(*given, (), 0.3, lambda: None)
         grid = common_grid([member.scene], 0.3)
         read = label_reader(member.labels, open_labels(member.labels), member.sheet, grid)
         np.testing.assert_equal(read(grid.window)[9, 8::16], [1, 0, np.nan, 0])

@@ -18,15 +18,15 @@ from coppice.backend.contract.events import Curve, Notice
 from coppice.backend.contract.jobs import CATALOGUE, NETWORKS, Image, Labels, TrainJob
 from coppice.backend.contract.jobs.catalogue import FINE_TUNED, FROZEN
 from coppice.backend.inference.engines.engine import Engine
-from coppice.backend.inference.engines.pytorch import Torch
 from coppice.backend.models.catalogue import named
 from coppice.backend.models.file import load_model
 from coppice.backend.runner import run
-from coppice.backend.training import terms
+from coppice.backend.training import session
 from coppice.backend.training.export import export
 from coppice.backend.training.networks import dino, weights
 from coppice.backend.training.networks.catalogue import LARGE, QUICK, SMALL, build
-from coppice.backend.training.networks.mobile_sam import MobileSam
+from coppice.backend.training.networks.sam import MobileSam
+from coppice.backend.training.torch_runtime import Torch
 
 ROOT = Path(__file__).resolve().parents[2]
 TINY = {"hidden_size": 32, "num_attention_heads": 2, "num_hidden_layers": 2}
@@ -75,9 +75,9 @@ def test_a_restricted_licence_is_refused_before_any_download(job, monkeypatch):
 
 
 def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setattr(terms, "find_spec", lambda module: None)
+    monkeypatch.setattr(session, "find_spec", lambda module: None)
     with pytest.raises(CoppiceError, match="ultralytics"):
-        terms.check_terms("yolo11s-seg", accept_licence=True)
+        session.check_terms("yolo11s-seg", accept_licence=True)
 
 
 def test_a_students_missing_weights_are_found_before_the_teacher_trains(job):
@@ -123,7 +123,7 @@ def test_registers_keep_the_publishers_features_and_export(aerial, tmp_path, mon
 
 
 def assert_rebuilds(network, credits, start):
-    model = export(network.eval(), replace(start.card, training_data=credits))
+    model = export(network.eval(), start.card.with_text(training_data=credits))
     image = np.random.default_rng(0).random((1, 3, *[model.card.window] * 2), np.float32)
     (found,) = Torch(model, "fp32", "cpu").run(0, {"image": image}, ["vegetation"])
     expected = Engine(model, "cpu").encode(image[0]).vegetation

@@ -18,14 +18,12 @@ from coppice.backend.contract.errors import CoppiceError
 from coppice.backend.contract.jobs import Image, Labels, MapJob, TrainJob
 from coppice.backend.inference.engines.engine import Engine
 from coppice.backend.inference.engines.grounded import graph_for
-from coppice.backend.lab.zoo import grounding
-from coppice.backend.lab.zoo.open_vocabulary import background
+from coppice.backend.lab.zoo import grounding, locators
+from coppice.backend.lab.zoo.open_vocabulary import OpenVocabulary, background, guided_filter
 from coppice.backend.models.catalogue import named
 from coppice.backend.models.model import Model
 from coppice.backend.runner import run
-from coppice.backend.training import terms
-from coppice.backend.training.networks import locators
-from coppice.backend.training.networks.clip import OpenVocabulary, guided
+from coppice.backend.training import session
 
 BYTES = sorted(ByteLevel.alphabet())
 SMALL = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2}
@@ -106,9 +104,9 @@ def save_locate_anything(folder, tokenizer, text):
 
 @pytest.fixture
 def job(tiles, weights, tmp_path, monkeypatch):
-    monkeypatch.setattr(grounding, "_record", lambda entry: tmp_path / f"{entry}.json")
+    monkeypatch.setattr(grounding, "_acceptance_file", lambda entry: tmp_path / f"{entry}.json")
     monkeypatch.setattr(locators, "LONGEST_ANSWER", 3)
-    monkeypatch.setattr(terms, "find_spec", lambda module: True)  # only a GPU uses Accelerate
+    monkeypatch.setattr(session, "find_spec", lambda module: True)  # only a GPU uses Accelerate
     settings = {"network": "segearth-ov", "weights": str(weights), "accept_licence": True}
     out = str(tmp_path / "words.onnx")
     return TrainJob((Image(tiles["images"]),), (), out, resolution=0.5, device="cpu", **settings)
@@ -153,7 +151,7 @@ def test_the_guided_filter_moves_a_blurred_edge_onto_the_pictures():
     guide = torch.cat([0.6 - 0.4 * wood, 0.2 + 0.4 * wood, 0.3 + 0 * wood], 1)  # equally bright
     blurred = ((31 - torch.arange(64)) / 8).clamp(-1, 1).expand(1, 1, 64, 64)
     assert not torch.equal(blurred > 0, wood > 0)
-    assert torch.equal(guided(blurred, guide, 16) > 0, wood > 0)
+    assert torch.equal(guided_filter(blurred, guide, 16) > 0, wood > 0)
 
 
 @pytest.mark.parametrize("prompt", [" , ", "trees<|im_end|>", "tree," * 21, "x" * 301], ids=len)

@@ -31,7 +31,7 @@ def score(finish, tmp_path):
     def iou(model, image, reference):
         out = tmp_path / "map"
         summary = finish(MapJob((Image(image),), str(out), model, 0.5, overwrite=True))
-        return evaluate(str(out / summary["layers"][0]["path"]), reference)["iou"]
+        return evaluate(str(out / summary["layers"][0]["path"]), reference).iou
 
     return iou
 

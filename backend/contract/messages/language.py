@@ -52,8 +52,8 @@ class Language(Formatter):
         return self.format(template, **args)
 
     def stored(self, text: str) -> str:
-        """Translate one of the fixed terms in `phrases`. Any other text is left alone."""
-        return self.translate(text, CONTEXTS[text]) if text in CONTEXTS else text
+        """Translate a fixed term: one of `phrases`, or a setting's name. Other text is kept."""
+        return self.translate(text, CONTEXTS.get(text, "setting"))
 
     def convert_field(self, value: Any, conversion: str | None) -> Any:
         if conversion == "t":

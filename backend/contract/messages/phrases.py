@@ -2,11 +2,6 @@
 
 # By the context that a translator sees.
 PHRASES = {
-    "setting": (
-        *("resolution", "min area", "green up years", "alpha", "precision", "recall", "beta"),
-        *("threads", "minutes", "training minutes", "megapixels", "tau", "pseudo weight", "seed"),
-        *("count", "min cover", "min width", "radius", "tolerance", "margin", "threshold", "scale"),
-    ),
     "what labels teach": ("vegetation", "clearing"),
     "choice in a list": ("auto", "built-in", "small", "siamese"),
     "model's title": (

@@ -21,6 +21,7 @@ from ...arrays import Array
 from ...contract import events, jobs
 from ...contract.errors import CoppiceError
 from ...contract.messages import Message
+from ...contract.results.comparison import Cost
 from ...inference.engines.engine import Engine
 from ...inference.engines.grounded import is_grounded
 from ...inference.engines.onnxruntime import onnxruntime  # type: ignore[attr-defined]
@@ -32,7 +33,7 @@ _FLOATS = onnx.TensorProto.FLOAT, onnx.TensorProto.FLOAT16, onnx.TensorProto.DOU
 _UNCOUNTED = {"Einsum", "Attention", "LSTM", "GRU", "RNN", "ConvInteger", "MatMulInteger"}
 
 
-def measure_cost(job: jobs.CostJob, tick: Callable[[], None]) -> dict[str, Any]:
+def measure_cost(job: jobs.CostJob, on_progress: Callable[[], None]) -> Cost:
     """In a fresh worker, so that neither torch nor an earlier model counts towards its memory."""
     with subprocess.Popen(  # nosec B603
         [sys.executable, "-I" if sys.flags.isolated else "-P", str(_LAUNCH)],
@@ -45,18 +46,18 @@ def measure_cost(job: jobs.CostJob, tick: Callable[[], None]) -> dict[str, Any]:
         try:
             print(jobs.to_json(job), file=child.stdin, flush=True)
             for event in map(events.from_json, cast("IO[str]", child.stdout)):
-                tick()
+                on_progress()
                 if isinstance(event, events.Done):
-                    return event.result
+                    return cast(Cost, event.result)
                 if isinstance(event, events.Failed):
                     raise CoppiceError(event.message.id, **event.message.args)
         finally:
             child.kill()
-    tick()  # Ctrl+C ends the child too
+    on_progress()  # Ctrl+C ends the child too
     raise CoppiceError("compare_died")
 
 
-def run_cost(job: jobs.CostJob, emit: events.Emit) -> dict[str, Any]:
+def run_cost(job: jobs.CostJob, emit: events.Emit) -> Cost:
     """Time and arithmetic are for a megapixel of map, so a window's margin counts against it."""
     model = named(job.model, job.classes)
     card = model.card
@@ -85,6 +86,7 @@ def run_cost(job: jobs.CostJob, emit: events.Emit) -> dict[str, Any]:
 
 
 def count_parameters(stage: bytes) -> int:
+    """The floating-point weights of a graph."""
     graph = onnx.load_model_from_string(stage).graph
     return sum(math.prod(t.dims) for t in graph.initializer if t.data_type in _FLOATS)
 
@@ -98,7 +100,8 @@ def count_flops(stage: bytes, window: Array) -> int | None:
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.add_session_config_entry("session.disable_prepacking", "1")  # it hides the weights
     with tempfile.TemporaryDirectory() as folder:
-        options.enable_profiling, options.profile_file_prefix = True, str(Path(folder, "run"))
+        options.enable_profiling = True
+        options.profile_file_prefix = str(Path(folder, "run"))
         session = onnxruntime.InferenceSession(stage, options, providers=["CPUExecutionProvider"])
         session.run(["vegetation"], {"image": window[None]})
         profile = json.loads(Path(session.end_profiling()).read_bytes())
@@ -108,7 +111,9 @@ def count_flops(stage: bytes, window: Array) -> int | None:
     gathered = (step["output_type_shape"][0] for step in steps if "Gather" in step["op_name"])
     look_ups = sum(math.prod(shape) for tensor in gathered for shape in tensor.values())
     multiply_adds = sum(map(_multiply_adds, steps))
-    return 2 * multiply_adds if multiply_adds > look_ups else None  # a forest mostly looks up
+    if multiply_adds <= look_ups:  # as in a random forest, for which the count would mislead
+        return None
+    return 2 * multiply_adds
 
 
 def _multiply_adds(step: dict[str, Any]) -> int:
@@ -135,7 +140,9 @@ def _peak_bytes() -> int:
         ctypes.windll.psapi.GetProcessMemoryInfo(this_process, counters, ctypes.sizeof(counters))
         return int(counters[1])
     if sys.platform == "linux":  # where getrusage would give the parent's peak
-        return 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+        status = Path("/proc/self/status").read_text()
+        kilobytes = status.split("VmHWM:")[1].split()[0]
+        return 1024 * int(kilobytes)
     import resource
 
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

@@ -6,60 +6,72 @@ import datetime
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ...arrays import Array
+from ...contract.codec import encode
 from ...contract.errors import CancelledError, CoppiceError
 from ...contract.events import Curve, Emit, Notice, Progress, Scratch
 from ...contract.jobs import CATALOGUE, CompareJob
 from ...contract.messages import Message
-from ...contract.settings import check_settings
+from ...contract.results.comparison import (
+    FORMAT,
+    ComparedModel,
+    CompareResult,
+    Comparison,
+    ScoredArea,
+    TransferArea,
+)
 from ...io.staging import staged_file
 from ...models.catalogue import bundled
 from ...training.hardware import choose_device
-from .entrant import model_path, train_entry
-from .ground import Ground, read_ground
+from .datasets import ComparisonData, read_data
+from .measuring import model_path, reason_for, score_model, train_entry
 from .page import write_comparison_page, write_spreadsheet
-from .ranking import Row, rank, verdict
-from .schedule import READ, Schedule
-from .trials import reason_for, run_trials
+from .ranking import rank, verdict
+from .schedule import READING_SHARE, Schedule
 
-FORMAT = 1
 _FILES = {"json": "comparison.json", "csv": "comparison.csv", "page": "comparison.html"}
 
 
-def run_compare(job: CompareJob, emit: Emit) -> dict[str, Any]:
+def run_compare(job: CompareJob, emit: Emit) -> CompareResult:
+    """One model's failure is recorded in its row, and the others are still measured."""
     rows = [_row(name) for name in dict.fromkeys(job.models)]
     paths = {key: Path(job.out).absolute() / name for key, name in _FILES.items()}
-    _check(job, [*paths.values(), *(model_path(job, row.name) for row in rows if row.trained)])
+    model_paths = [model_path(job, row.name) for row in rows if row.trained]
+    _check(job, [*paths.values(), *model_paths])
     schedule = Schedule(job, [row.name for row in rows], emit)
 
     with ExitStack() as stack:
-        drafts = {k: stack.enter_context(staged_file(p, job.overwrite)) for k, p in paths.items()}
+        drafts = {
+            key: stack.enter_context(staged_file(path, job.overwrite))
+            for key, path in paths.items()
+        }
         emit(Scratch(str(drafts["json"].parent)))
-        reading = Progress(READ / 2, Message("reading_labels"))
-        ground = read_ground(job, schedule.pixels, lambda *_: emit(reading))
+        reading = Progress(READING_SHARE / 2, Message("reading_labels"))
+        data = read_data(job, schedule.pixels, lambda *_: emit(reading))
         counts: dict[str, Array] = {}
-        stopped = _contest(job, rows, ground, schedule, counts, emit)
-        comparison = _describe(job, rank(rows, counts, job.seed), ground, schedule, stopped)
-        drafts["json"].write_text(json.dumps(comparison, indent=1), "utf-8")
+        stopped = _measure_all(job, rows, data, schedule, counts, emit)
+        ranked = rank(rows, counts, job.seed)
+        comparison = _describe(job, ranked, data, schedule, stopped)
+        drafts["json"].write_text(json.dumps(encode(comparison), indent=1), "utf-8")
         write_spreadsheet(drafts["csv"], comparison)
         write_comparison_page(drafts["page"], comparison)
-    return {**comparison, **{key: str(path) for key, path in paths.items()}}
+    return CompareResult(
+        **vars(comparison), json=str(paths["json"]), csv=str(paths["csv"]), page=str(paths["page"])
+    )
 
 
-def _row(name: str) -> Row:
+def _row(name: str) -> ComparedModel:
     if name in CATALOGUE:
-        return Row(name, CATALOGUE[name].title, trained=True)
+        return ComparedModel(name, CATALOGUE[name].title, trained=True)
     if name in bundled():
-        return Row(name, name, trained=False, model=name)
+        return ComparedModel(name, name, trained=False, model=name)
     if not Path(name).is_file():
         raise CoppiceError("unknown_model", name=name, choices=", ".join([*CATALOGUE, *bundled()]))
-    return Row(name, Path(name).name, trained=False, model=str(Path(name).absolute()))
+    return ComparedModel(name, Path(name).name, trained=False, model=str(Path(name).absolute()))
 
 
 def _check(job: CompareJob, outputs: Sequence[Path]) -> None:
@@ -71,33 +83,31 @@ def _check(job: CompareJob, outputs: Sequence[Path]) -> None:
         raise CoppiceError("compare_same_test")
     if not job.overwrite and any(path.exists() for path in outputs):
         raise CoppiceError("results_exist", path=job.out)
-    for data in job.transfer:
-        check_settings(data)
     choose_device(job.device)
 
 
-def _contest(
+def _measure_all(
     job: CompareJob,
-    rows: Sequence[Row],
-    ground: Ground,
+    rows: Sequence[ComparedModel],
+    data: ComparisonData,
     schedule: Schedule,
     counts: dict[str, Array],
     emit: Emit,
 ) -> bool:
-    """Whether it was stopped. Each model is finished before the next begins."""
+    """Train and score each model in turn. Returns whether a cancel stopped it."""
     try:
         for number, row in enumerate(rows):
             try:
                 if row.trained:
-                    tick = schedule.training(number, row.title)
-                    train_entry(job, row, ground, schedule.training_minutes, tick, emit)
-                run_trials(job, row, ground, schedule.scoring(number, row.title), counts)
+                    on_progress = schedule.training(number, row.title)
+                    train_entry(job, row, data, schedule.training_minutes, on_progress, emit)
+                score_model(job, row, data, schedule.scoring(number, row.title), counts)
                 # This also tells the plugin that a cancel now has something to save.
                 error_rate, iou = 1 - row.scores["accuracy"], row.scores["iou"]
                 emit(Curve(row.title, (number + 1) / len(rows), error_rate, iou))
             except Exception as error:
                 row.reason = reason_for(error)
-                about = {"model": row.title, "reason": asdict(row.reason)}
+                about = {"model": row.title, "reason": encode(row.reason)}
                 emit(Notice(Message("compare_skipped", about)))
     except CancelledError:
         if not counts:
@@ -110,43 +120,42 @@ def _contest(
 
 
 def _describe(
-    job: CompareJob, ranked: Sequence[Row], ground: Ground, schedule: Schedule, stopped: bool
-) -> dict[str, Any]:
-    places = (np.unique(piece.place[~np.isnan(piece.label)]) for piece in ground.test.pieces)
-    return {
-        "format": FORMAT,
-        "date": datetime.date.today().isoformat(),
-        "verdict": asdict(verdict(ranked)),
-        "best": ranked[0].model if ranked[0].scores else None,
-        "caveats": [asdict(caveat) for caveat in _caveats(ranked, ground, stopped)],
-        "stopped": stopped,
-        "seed": job.seed,
-        "minutes": schedule.elapsed / 60,
-        "training_minutes": schedule.training_minutes,
-        "test": {
-            "own": bool(job.test_images),
-            "hectares": ground.test.hectares,
-            "places": len(set().union(*places)),
-            "metres": ground.place_metres,
-        },
-        "robustness_hectares": ground.robustness.hectares if job.robustness else None,
-        "transfer": [
-            {
-                "name": data.name,
-                "hectares": data.native.hectares,
-                "native": data.native.resolution,
-                "matched": data.matched.run_at,
-            }
-            for data in ground.transfer
-        ],
-        "models": [asdict(row) for row in ranked],
-    }
+    job: CompareJob,
+    ranked: Sequence[ComparedModel],
+    data: ComparisonData,
+    schedule: Schedule,
+    stopped: bool,
+) -> Comparison:
+    blocks = set()
+    for tile in data.test.tiles:
+        blocks.update(np.unique(tile.block[~np.isnan(tile.label)]).tolist())
+    transfer = [
+        TransferArea(each.name, each.native.hectares, each.native.resolution, each.matched.run_at)
+        for each in data.transfer
+    ]
+    return Comparison(
+        format=FORMAT,
+        date=datetime.date.today().isoformat(),
+        verdict=verdict(ranked),
+        best=ranked[0].model if ranked[0].scores else None,
+        caveats=tuple(_caveats(ranked, data, stopped)),
+        stopped=stopped,
+        seed=job.seed,
+        minutes=schedule.elapsed / 60,
+        training_minutes=schedule.training_minutes,
+        test=ScoredArea(bool(job.test_images), data.test.hectares, len(blocks), data.block_metres),
+        robustness_hectares=data.robustness.hectares if job.robustness else None,
+        transfer=tuple(transfer),
+        models=tuple(ranked),
+    )
 
 
-def _caveats(rows: Sequence[Row], ground: Ground, stopped: bool) -> Iterator[Message]:
+def _caveats(
+    rows: Sequence[ComparedModel], data: ComparisonData, stopped: bool
+) -> Iterator[Message]:
     if stopped:
         yield Message("compare_stopped")
-    if ground.shares_ground:
+    if data.overlaps_training:
         yield Message("compare_same_ground")
     if untrained := [row.title for row in rows if row.scores and not row.trained]:
         yield Message("compare_as_it_is", {"models": ", ".join(untrained)})

@@ -1,286 +1,206 @@
-"""A comparison as one HTML page, made from the content of comparison.json."""
+"""A comparison for people to read: as a CSV file, and as one HTML page."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
+from ...contract.codec import Json, encode
 from ...contract.messages import Message
 from ...contract.messages.language import numeral, say, spoken
+from ...contract.results.comparison import ComparedModel, Comparison, TransferArea
+from ...contract.results.report import Block, Document, Section
 from ...io.tables import write_csv
-from ...outputs.charts import WIDTH, box, breadth, legend, round_step, svg, text
-from ...report.document import (
-    Block,
-    PictureStore,
-    Section,
-    headings,
-    paragraph,
-    section,
-    table,
-    write_page,
-)
+from ...outputs.charts import WIDTH
+from ...report.document import PictureStore, headings, paragraph, section, table, write_page
+from .charts import Chart, ModelBars, ModelLine, bar_chart, line_chart, three_digits
 
-# MERGED A comparison as a CSV file, with a row for each model.
+_COST_COLUMNS = "parameters", "gflops", "seconds", "megabytes"
 
 
-def write_spreadsheet(path: Path, comparison: dict[str, Any]) -> None:
-    names = [about["name"] for about in comparison["transfer"]]
-    rows = [_cells(row, names) for row in comparison["models"]]
+def write_spreadsheet(path: Path, comparison: Comparison) -> None:
+    """A row for each model, in English."""
+    rows = [_csv_row(model, comparison.transfer) for model in comparison.models]
     write_csv(path, [rows[0].keys(), *(row.values() for row in rows)])
 
 
-def _cells(row: dict[str, Any], data_sets: list[str]) -> dict[str, Any]:
-    scores, cost, robustness = row["scores"], row["cost"], row["robustness"]
-    low, high = row["interval"] or (None, None)
-    cells = {
-        "model": row["title"],
-        "file": row["model"],
-        **{n: scores.get(n) for n in ("iou", "f1", "miou", "accuracy", "precision", "recall")},
-        "iou_low": low,
-        "iou_high": high,
-        "tied_with_best": row["tied"] if row["interval"] else None,
-        "parameters": cost.get("parameters"),
-        "gflops_per_megapixel": cost.get("gflops"),
-        "seconds_per_megapixel": cost.get("seconds"),
-        "peak_megabytes": cost.get("megabytes"),
-        "engine": cost.get("engine"),
-        "training_seconds": row["training_seconds"],
-        "mean_iou_change": robustness.get("mean"),
-        "worst_iou_change": robustness.get("worst", {}).get("change"),
-    }
-    for name, found in zip(data_sets, row["transfer"] or [{}] * len(data_sets), strict=True):
-        cells |= {
-            f"{name}_{how}_iou": found.get(how, {}).get("iou") for how in ("native", "matched")
-        }
-    return cells | {"not_measured": row["reason"] and str(Message(**row["reason"]))}
+def write_comparison_page(path: Path, comparison: Comparison) -> None:
+    """In the job's language, and without the sections that have nothing to show."""
+    page = _ComparisonPage(comparison)
+    byline = say("compare_byline", date=comparison.date)
+    write_page(path, Document(say("compare_title"), byline, page.sections()), page.pictures)
 
 
-# MERGED Bars and curves, with a row or a line for each model.
+class _ComparisonPage:
+    def __init__(self, comparison: Comparison) -> None:
+        self.pictures = PictureStore(None)
+        self._comparison = comparison
+        self._models = [replace(m, title=spoken().stored(m.title)) for m in comparison.models]
+        self._scored = [model for model in self._models if model.scores]
 
-Chart = tuple[str, int]  # the SVG and its height
-Bar = tuple[str, Sequence[float | None], Sequence[float] | None]  # name, values and an interval
-Line = tuple[str, Sequence[tuple[float, float]]]
-
-# Okabe and Ito's palette. After seven lines, the colours come again with dashes.
-_COLOURS = "#009e73", "#e69f00", "#0072b2", "#cc79a7", "#d55e00", "#56b4e9", "#000000"
-_DASHES = "none", "7 4", "2 3"
-_NAMES, _BAR, _LONGEST_NAME = 240, 16, 34
-
-
-def bars(rows: Sequence[Bar], series: Sequence[str] = (), most: float | None = None) -> Chart:
-    """Bars start at 0. With `most`, they are scores, and are written to three decimals."""
-    longest = most or max((v for _, values, _ in rows for v in values if v), default=1)
-    scale, top = (WIDTH - _NAMES - 60) / longest, 26 if series else 4
-    parts = legend(_NAMES, 4, dict(zip(series, _COLOURS, strict=False)))
-    for name, values, interval in rows:
-        parts.append(text(_NAMES - 8, top + _BAR * len(values) / 2 + 4, _short(name), "end"))
-        for colour, value in zip(_COLOURS, values, strict=False):
-            if value is not None:
-                parts.append(box(_NAMES, top, max(value * scale, 1), _BAR - 1, colour))
-                low, high = (_NAMES + scale * end for end in interval or (value, value))
-                if interval:
-                    parts.append(box(low, top + _BAR / 2 - 1.5, high - low, 2, "black"))
-                words = numeral(value, ".3f") if most else figure(value)
-                parts.append(text(max(high, _NAMES + scale * value) + 6, top + 12, words, "start"))
-            top += _BAR
-        top += 6
-    return svg(parts, top), top
-
-
-def curves(lines: Sequence[Line]) -> Chart:
-    """The first of each pair runs from 0 to 1."""
-    left, right, top, bottom = 50, WIDTH - _NAMES - 30, 12, 212
-    values = [value for _, points in lines for _, value in points]
-    step = round_step(max(max(values) - min(values), 0.01) / 5)
-    first, last = math.floor(min(values) / step), math.floor(max(values) / step) + 1
-
-    def place(share: float, value: float) -> tuple[float, float]:
-        rise = (value / step - first) / (last - first)
-        return left + share * (right - left), bottom - rise * (bottom - top)
-
-    parts = [text(left + n * (right - left) / 4, 230, f"{n / 4:.0%}", "middle") for n in range(5)]
-    for number in range(first, last + 1):
-        level = place(0, number * step)[1]
-        parts.append(box(left, level, right - left, 0.7, "#ccc"))
-        parts.append(text(left - 8, level + 4, numeral(number * step, ".10g"), "end"))
-    for number, (name, points) in enumerate(lines):
-        level, placed = top + 8 + 18 * number, [place(*point) for point in points]
-        parts += [_line(placed, number), box(placed[-1][0] - 2, placed[-1][1] - 2, 4, 4, "black")]
-        parts.append(_line([(right + 14, level), (right + 36, level)], number))
-        parts.append(text(right + 42, level + 4, _short(name), "start"))
-    height = max(240, top + 18 * len(lines) + 8)
-    return svg(parts, height), height
-
-
-def figure(value: float | None) -> str:
-    """To three significant digits, or fewer where it is tiny."""
-    if value is None:
-        return ""
-    if 0 < value < 0.001:
-        return "<" + numeral(0.001)
-    return numeral(round(float(f"{value:.3g}"), 3), ",g")
-
-
-def _line(points: Sequence[tuple[float, float]], number: int) -> str:
-    turn, colour = divmod(number, len(_COLOURS))
-    pen = f'stroke="{_COLOURS[colour]}" stroke-dasharray="{_DASHES[turn % len(_DASHES)]}"'
-    path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
-    return f'<polyline points="{path}" fill="none" stroke-width="2" {pen}/>'
-
-
-def _short(name: str) -> str:
-    if breadth(name) <= _LONGEST_NAME:
-        return name
-    starts = (name[:length] for length in reversed(range(_LONGEST_NAME)))
-    return next(start for start in starts if breadth(start) < _LONGEST_NAME) + "…"
-
-
-# MERGED A comparison as one HTML page, made from the content of comparison.json.
-
-
-Json = dict[str, Any]
-_COSTS = {"parameters": 1e6, "gflops": 1, "seconds": 1, "megabytes": 1}  # and their units
-
-
-def write_comparison_page(path: Path, comparison: Json) -> None:
-    page = _Page(comparison)
-    content = {
-        "title": say("compare_title"),
-        "byline": say("compare_byline", date=comparison["date"]),
-        "sections": list(page.sections()),
-    }
-    write_page(path, content, page.album)
-
-
-class _Page:
-    def __init__(self, comparison: Json) -> None:
-        models = [{**row, "title": spoken().stored(row["title"])} for row in comparison["models"]]
-        self.album, self._all = PictureStore(None), {**comparison, "models": models}
-        self._rows = [row for row in models if row["scores"]]
-
-    def sections(self) -> Iterator[Section]:
-        skipped = [(row, row) for row in self._all["models"]]
-        parts = [
-            (say("compare_answer"), self._answer()),
-            (say("compare_accuracy"), self._accuracy()),
-            (say("compare_not_measured"), _reasons(skipped, "model")),
-            (say("compare_cost"), self._cost()),
-            (say("compare_learning"), self._learning()),
-            (say("compare_robustness"), self._robustness()),
-            *(
-                (say("compare_transfer", name=about["name"]), self._transfer(number, about))
-                for number, about in enumerate(self._all["transfer"])
-            ),
-            (say("compare_method"), self._method()),
+    def sections(self) -> tuple[Section, ...]:
+        skipped = [(model, encode(model.reason)) for model in self._models]
+        sections = [
+            section(say("compare_answer"), self._answer()),
+            section(say("compare_accuracy"), self._accuracy()),
+            section(say("compare_not_measured"), _reasons(skipped, "model")),
+            section(say("compare_cost"), self._cost()),
+            section(say("compare_learning"), self._learning()),
+            section(say("compare_robustness"), self._robustness()),
         ]
-        sections = (section(heading, blocks) for heading, blocks in parts)
-        return (part for part in sections if part["blocks"])
+        for number, area in enumerate(self._comparison.transfer):
+            heading = say("compare_transfer", name=area.name)
+            sections.append(section(heading, self._transfer(number, area)))
+        sections.append(section(say("compare_method"), self._method()))
+        return tuple(part for part in sections if part.blocks)
 
     def _answer(self) -> Iterator[Block]:
-        yield paragraph(_words(self._all["verdict"]), "strong")
-        if self._all["best"]:
-            yield paragraph(say("compare_use", file=Path(self._all["best"]).name))
-        yield from (paragraph(_words(caveat)) for caveat in self._all["caveats"])
+        comparison = self._comparison
+        yield paragraph(_say(comparison.verdict), "strong")
+        if comparison.best:
+            yield paragraph(say("compare_use", file=Path(comparison.best).name))
+        for caveat in comparison.caveats:
+            yield paragraph(_say(caveat))
 
     def _accuracy(self) -> Iterator[Block]:
-        if not self._rows:
+        if not self._scored:
             return
-        ious = [(row["title"], [row["scores"]["iou"]], row["interval"]) for row in self._rows]
-        yield self._chart(bars(ious, most=1), say("compare_accuracy_chart"))
-        cells = []
-        for row in self._rows:
+        bars, rows = [], []
+        for model in self._scored:
+            bars.append(ModelBars(model.title, [model.scores["iou"]], model.interval))
             iou, *others = (
-                numeral(row["scores"][n], ".3f") for n in ("iou", "f1", "miou", "accuracy")
+                numeral(model.scores[metric], ".3f") for metric in ("iou", "f1", "miou", "accuracy")
             )
-            low, high = row["interval"] or (0, 0)
-            likely = say("compare_range", low=low, high=high) if row["interval"] else ""
-            cells.append([row["title"], iou, likely, *others])
+            interval = ""
+            if model.interval:
+                low, high = model.interval
+                interval = say("compare_range", low=low, high=high)
+            rows.append([model.title, iou, interval, *others])
+        yield self._chart(bar_chart(bars, most=1), say("compare_accuracy_chart"))
         header = headings("model", "iou", "likely_range", "f1", "miou", "pixels_right")
-        yield table(header, cells, range(1, 6))
+        yield table(header, rows, range(1, 6))
         yield paragraph(say("compare_accuracy_key"), "small")
 
     def _cost(self) -> Iterator[Block]:
-        if not self._rows:
+        if not self._scored:
             return
-        costs = [
-            {name: row["cost"][name] and row["cost"][name] / unit for name, unit in _COSTS.items()}
-            for row in self._rows
-        ]
-        pairs = list(zip(self._rows, costs, strict=True))
-        cells = [
-            [row["title"], *map(figure, [*cost.values(), row["training_seconds"]])]
-            for row, cost in pairs
-        ]
-        yield table(headings("model", *_COSTS, "training_seconds"), cells, range(1, 6))
+        rows = []
+        for model in self._scored:
+            values = [*_costs(model).values(), model.training_seconds]
+            rows.append([model.title, *map(three_digits, values)])
+        yield table(headings("model", *_COST_COLUMNS, "training_seconds"), rows, range(1, 6))
         yield paragraph(say("compare_cost_key"), "small")
-        for name in ("seconds", "megabytes", "parameters", "gflops"):
-            chart = bars([(row["title"], [cost[name]], None) for row, cost in pairs])
-            yield paragraph(headings(name)[0], "strong")
-            yield self._chart(chart, say("compare_cost_chart"))
+        for column in ("seconds", "megabytes", "parameters", "gflops"):
+            bars = [ModelBars(model.title, [_costs(model)[column]]) for model in self._scored]
+            yield paragraph(headings(column)[0], "strong")
+            yield self._chart(bar_chart(bars), say("compare_cost_chart"))
 
     def _learning(self) -> Iterator[Block]:
-        for name in ("iou", "loss"):
-            lines = [
-                (row["title"], points)
-                for row in self._rows
-                if (points := [(p["share"], p[name]) for p in row["curve"] if p[name] is not None])
-            ]
-            if lines:
-                yield self._chart(curves(lines), say(f"compare_{name}_chart"))
+        ious, losses = [], []
+        for model in self._scored:
+            validated = [(point.share, point.iou) for point in model.curve if point.iou is not None]
+            if validated:
+                ious.append(ModelLine(model.title, validated))
+            if model.curve:
+                losses.append(ModelLine(model.title, [(p.share, p.loss) for p in model.curve]))
+        if ious:
+            yield self._chart(line_chart(ious), say("compare_iou_chart"))
+        if losses:
+            yield self._chart(line_chart(losses), say("compare_loss_chart"))
 
     def _robustness(self) -> Iterator[Block]:
-        results = [(row, row["robustness"]) for row in self._rows]
-        cells: list[list[str]] = []
-        losses: list[Bar] = []
-        for row, found in results:
-            if worst := found.get("worst"):
+        bars, rows = [], []
+        for model in self._scored:
+            if worst := model.robustness.get("worst"):
                 condition = say(f"compare_{worst['kind']}", level=worst["level"])
-                changes = (numeral(change, "+.3f") for change in (found["mean"], worst["change"]))
-                cells.append([row["title"], *changes, condition])
-                losses.append((row["title"], [max(-worst["change"], 0)], None))
-        if cells:
-            hectares = figure(self._all["robustness_hectares"])
+                mean = numeral(model.robustness["mean"], "+.3f")
+                rows.append([model.title, mean, numeral(worst["change"], "+.3f"), condition])
+                bars.append(ModelBars(model.title, [max(-worst["change"], 0)]))
+        if rows:
+            hectares = three_digits(self._comparison.robustness_hectares)
             yield paragraph(say("compare_robustness_key", hectares=hectares))
             header = headings("model", "mean_change", "worst_change", "worst_condition")
-            yield table(header, cells, range(1, 3))
-            yield self._chart(bars(losses), say("compare_robustness_chart"))
-        yield from _reasons(results)
+            yield table(header, rows, range(1, 3))
+            yield self._chart(bar_chart(bars), say("compare_robustness_chart"))
+        yield from _reasons([(model, model.robustness.get("reason")) for model in self._scored])
 
-    def _transfer(self, number: int, about: Json) -> Iterator[Block]:
-        results = [(row, row["transfer"][number]) for row in self._rows]
-        rows = [
-            (row["title"], [found[how]["iou"] for how in ("native", "matched")], None)
-            for row, found in results
-            if "native" in found
+    def _transfer(self, number: int, area: TransferArea) -> Iterator[Block]:
+        results = [(model, model.transfer[number]) for model in self._scored]
+        bars = [
+            ModelBars(model.title, [scores["native"]["iou"], scores["matched"]["iou"]])
+            for model, scores in results
+            if "native" in scores
         ]
-        if rows:
-            sizes = {name: figure(about[name]) for name in ("hectares", "native", "matched")}
-            chart = bars(rows, headings("native", "matched"), most=1)
-            yield self._chart(chart, say("compare_transfer_chart", **sizes))
-        yield from _reasons(results)
+        if bars:
+            caption = say(
+                "compare_transfer_chart",
+                hectares=three_digits(area.hectares),
+                native=three_digits(area.native),
+                matched=three_digits(area.matched),
+            )
+            yield self._chart(bar_chart(bars, headings("native", "matched"), most=1), caption)
+        yield from _reasons([(model, scores.get("reason")) for model, scores in results])
 
     def _method(self) -> Iterator[Block]:
-        test = self._all["test"]
-        yield paragraph(say("compare_own_test" if test["own"] else "compare_held_out_test"))
-        sizes = {name: figure(test[name]) for name in ("hectares", "metres")}
-        yield paragraph(say("compare_test_size", places=test["places"], **sizes))
-        if any(row["trained"] for row in self._rows):
-            minutes = figure(self._all["training_minutes"])
-            yield paragraph(say("compare_training_time", minutes=minutes, seed=self._all["seed"]))
+        comparison, test = self._comparison, self._comparison.test
+        yield paragraph(say("compare_own_test" if test.own else "compare_held_out_test"))
+        sizes = {"hectares": three_digits(test.hectares), "metres": three_digits(test.metres)}
+        yield paragraph(say("compare_test_size", places=test.places, **sizes))
+        if any(model.trained for model in self._scored):
+            minutes = three_digits(comparison.training_minutes)
+            yield paragraph(say("compare_training_time", minutes=minutes, seed=comparison.seed))
 
     def _chart(self, chart: Chart, caption: str) -> Block:
-        picture = self.album.add_file(chart[0].encode(errors="replace"), ".svg", WIDTH, chart[1])
-        return {"type": "chart", "caption": caption, **picture}
+        # A model file's name may hold bytes that are no text.
+        drawing = chart.svg.encode(errors="replace").decode()
+        return self.pictures.add_chart(drawing, WIDTH, chart.height, caption)
+
+
+def _costs(model: ComparedModel) -> dict[str, float | None]:
+    """By column, with the parameters in millions."""
+    cost = model.cost
+    millions = cost["parameters"] and cost["parameters"] / 1e6
+    values = millions, cost["gflops"], cost["seconds"], cost["megabytes"]
+    return dict(zip(_COST_COLUMNS, values, strict=True))
 
 
 def _reasons(
-    results: Sequence[tuple[Json, Json]], first_column: str = "left_out"
+    reasons: Sequence[tuple[ComparedModel, Json | None]], first_column: str = "left_out"
 ) -> Iterator[Block]:
-    if cells := [[row["title"], _words(r["reason"])] for row, r in results if r.get("reason")]:
-        yield table(headings(first_column, "why"), cells, range(0))
+    """A table of the models that were not measured, if there are any."""
+    rows = [[model.title, _say(Message(**reason))] for model, reason in reasons if reason]
+    if rows:
+        yield table(headings(first_column, "why"), rows, range(0))
 
 
-def _words(message: Json) -> str:
-    return say(message["id"], **message["args"])
+def _say(message: Message) -> str:
+    return say(message.id, **message.args)
+
+
+def _csv_row(model: ComparedModel, transfer: Sequence[TransferArea]) -> dict[str, object]:
+    low, high = model.interval or (None, None)
+    worst = model.robustness.get("worst")
+    metrics = "iou", "f1", "miou", "accuracy", "precision", "recall"
+    row: dict[str, object] = {
+        "model": model.title,
+        "file": model.model,
+        **{metric: model.scores.get(metric) for metric in metrics},
+        "iou_low": low,
+        "iou_high": high,
+        "tied_with_best": model.tied if model.interval else None,
+        "parameters": model.cost.get("parameters"),
+        "gflops_per_megapixel": model.cost.get("gflops"),
+        "seconds_per_megapixel": model.cost.get("seconds"),
+        "peak_megabytes": model.cost.get("megabytes"),
+        "engine": model.cost.get("engine"),
+        "training_seconds": model.training_seconds,
+        "mean_iou_change": model.robustness.get("mean"),
+        "worst_iou_change": worst["change"] if worst else None,
+    }
+    for number, area in enumerate(transfer):
+        scores = model.transfer[number] if model.transfer else {}
+        row[f"{area.name}_native_iou"] = scores.get("native", {}).get("iou")
+        row[f"{area.name}_matched_iou"] = scores.get("matched", {}).get("iou")
+    row["not_measured"] = str(model.reason) if model.reason else None
+    return row

@@ -1,46 +1,33 @@
-"""Each model's row, how sure its score is, and which of the best are tied."""
+"""Ranks the models, with a paired bootstrap to say which of the best are tied."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from ...arrays import Array
 from ...contract.messages import Message
+from ...contract.results.comparison import ComparedModel
 
-FEWEST_PLACES = 5  # for an interval
+_FEWEST_BLOCKS = 5  # for an interval
 _DRAWS = 2000
 
 
-@dataclass
-class Row:
-    name: str  # as the user gave it
-    title: str
-    trained: bool
-    model: str | None = None  # what to map with: a path, or a bundled model's name
-    reason: Message | None = None  # why it has no scores
-    scores: dict[str, float] = field(default_factory=dict)
-    interval: list[float] | None = None  # 95%, of the IoU
-    tied: bool = False  # it is the best, or can't be told from the best
-    training_seconds: float | None = None
-    curve: list[dict[str, Any]] = field(default_factory=list)
-    cost: dict[str, Any] = field(default_factory=dict)
-    # Each of these has its figures, or else a `reason`.
-    robustness: dict[str, Any] = field(default_factory=dict)
-    transfer: list[dict[str, Any]] = field(default_factory=list)
+def rank(
+    rows: Sequence[ComparedModel], counts: Mapping[str, Array], seed: int
+) -> list[ComparedModel]:
+    """Best first, with each one's `interval` and `tied` filled in from its counts by block.
 
-
-def rank(rows: Sequence[Row], counts: Mapping[str, Array], seed: int) -> list[Row]:
-    """Best first. Every model meets the same draws of places, so a steady lead shows as one."""
+    Every model gets the same resamples, so that a small but steady lead still counts.
+    """
     ranked = sorted(rows, key=lambda row: -row.scores.get("iou", -1))
     measured = [row for row in ranked if row.scores]
-    if not measured or (places := len(counts[measured[0].name])) < FEWEST_PLACES:
+    blocks = len(counts[measured[0].name]) if measured else 0
+    if blocks < _FEWEST_BLOCKS:
         return ranked
     rng = np.random.default_rng(seed)
-    draws = rng.multinomial(places, np.full(places, 1 / places), _DRAWS)
+    draws = rng.multinomial(blocks, np.full(blocks, 1 / blocks), _DRAWS)
     totals = np.stack([draws @ counts[row.name] for row in measured])
     ious = totals[..., 0] / totals[..., :3].sum(-1).clip(1)
     for row, drawn in zip(measured, ious, strict=True):
@@ -49,11 +36,13 @@ def rank(rows: Sequence[Row], counts: Mapping[str, Array], seed: int) -> list[Ro
     return ranked
 
 
-def verdict(ranked: Sequence[Row]) -> Message:
+def verdict(ranked: Sequence[ComparedModel]) -> Message:
+    """The comparison's answer in a sentence."""
     measured = [row for row in ranked if row.scores]
     if not measured:
         return Message("compare_none")
-    best, tied = measured[0], [row for row in measured if row.tied]
+    best = measured[0]
+    tied = [row for row in measured if row.tied]
     about = {"model": best.title, "iou": best.scores["iou"]}
     if len(measured) == 1:
         return Message("compare_only", about)

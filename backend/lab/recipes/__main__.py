@@ -12,7 +12,7 @@ import torch
 from ...training.export import export
 from ...training.loop import train
 from . import aerial, satellite
-from .recipe import measure_trade_off
+from .recipe import measure_trade_off, score_names
 
 _MODELS = {
     "aerial": (aerial.CARD, aerial.prepare),
@@ -36,9 +36,10 @@ def main() -> None:
     for name in [options.only] if options.only else _MODELS:
         card, prepare = _MODELS[name]
         torch.manual_seed(0)
-        network, recipe, suite = prepare(options.data, options.work)
+        network, recipe, sets = prepare(options.data, options.work)
         scores = train(network, recipe, options.work / f"{name}.pt", _print_scores).scores
-        card = replace(card, scores=scores, trade_off=measure_trade_off(network, suite))
+        card = replace(card, scores=scores, trade_off=measure_trade_off(network, sets))
+        card = card.with_messages(score_names(sets))
         export(network, card).save(options.out / f"{name}.onnx")
 
 

@@ -1,4 +1,4 @@
-"""The aerial model: its places, its validation suite and its card."""
+"""The aerial model: its places, its validation sets and its card."""
 
 from __future__ import annotations
 
@@ -13,22 +13,23 @@ from numpy.random import Generator
 from ...arrays import Array
 from ...contract.card import Card
 from ...contract.jobs import PICTURE
+from ...contract.messages import Message
 from ...training.loop import Recipe
 from ...training.networks.base import Siamese
 from ...training.networks.small import PictureNetwork
 from ...training.networks.weights import MOBILENET
-from ...training.pairs import Batch
+from ...training.pairs import PairBatch
 from ...training.synthesis.cameras import restyle
-from ...training.synthesis.canopies import render
-from ...training.synthesis.pictures import Place, compose, quilt, whole
 from ...training.synthesis.shapes import one_of
 from .aerial_labels import NEON_PIXELS, NEON_RESOLUTION, label_everything
+from .canopies import render
 from .files import read_image, read_label
-from .recipe import Suite, recipe_for
+from .pictures import LabelledScene, compose, mosaic, whole_pair
+from .recipe import ValidationSets, recipe_for
 
 CARD = Card(
     name="aerial",
-    description="Trees and shrubs in drone and aerial pictures of about 0.05 to 2 m a pixel.",
+    description="",
     units=PICTURE,
     bands=["red", "green", "blue"],
     optional_bands=["blue"],
@@ -37,15 +38,14 @@ CARD = Card(
     margin=64,
     min_pixels=24,
     sees_trees=True,
-    training_data=[
-        "Ohio: USDA NAIP, with labels by yinx111 (2025)",
-        "California: USDA NAIP, with points by Ventura et al. 2024 (CC BY 4.0), model-labelled",
-        "NEON forest plots: NEON and Weecology (MIT), in part model-labelled",
-        "Dubai: Humans in the Loop and MBRSC (reported CC0)",
-        "Started from MobileNetV4 (timm, Apache-2.0); labels taught by DINOv2 (Meta, Apache-2.0)",
-    ],
     licence="GPL-3.0-or-later",
-    untested="Snow, tropical forest, plantations and orchards, black-and-white photographs.",
+).with_text(
+    description=Message("card_about_aerial"),
+    training_data=[
+        Message(f"card_data_{name}")
+        for name in ("ohio", "california", "neon", "dubai", "aerial_weights")
+    ],
+    untested=Message("card_untested_aerial"),
 )
 
 # Each set's metres a pixel, and its share of the examples.
@@ -60,43 +60,57 @@ _RENDERED_SHARE = 0.14
 _BATCH_SHAPES = [(64, 32), (96, 16), (128, 10), (160, 7), (208, 5)]
 
 
-def prepare(data: Path, work: Path) -> tuple[Siamese, Recipe, Suite]:
+def prepare(data: Path, work: Path) -> tuple[Siamese, Recipe, ValidationSets]:
+    """The network, its recipe and its validation sets. Labels are cached in `work`."""
     training, validation = _places(data, work)
     rng = np.random.default_rng(0)
     plots = training["neon"]
     closed = [plot for plot in plots if np.mean(plot.dates[0][..., 3] > 0.5) > 0.85]
-    plots += [quilt(rng, closed, shrink) for shrink in 60 * (1, 2, 3)]
+    plots += [mosaic(rng, closed, shrink) for shrink in 60 * (1, 2, 3)]
     # Ohio is mostly fields, so its wooded tiles count three times.
     training["ohio"] += 2 * [p for p in training["ohio"] if np.nanmean(p.dates[0][..., 3]) > 0.45]
     sets = [*(training[name] for name in _SETS), [render(rng) for _ in range(300)]]
     shares = [*(share for _, share in _SETS.values()), _RENDERED_SHARE]
 
-    def pick(rng: Generator) -> Place:
+    def pick(rng: Generator) -> LabelledScene:
         return one_of(rng, sets[rng.choice(len(sets), p=shares)])
 
-    def draw(rng: Generator) -> Batch:
+    def draw(rng: Generator) -> PairBatch:
         size, count = one_of(rng, _BATCH_SHAPES)
         donors = [pick(rng) for _ in range(count)]
-        return Batch.of([compose(rng, pick(rng), donors, size) for _ in range(count)])
+        return PairBatch.of([compose(rng, pick(rng), donors, size) for _ in range(count)])
 
-    donors = [place for places in validation.values() for place in places]
-    suite = {}
-    for name in ("ohio", "california", "neon"):
-        places = validation[name]
-        suite[f"{name}, held out"] = [Batch.of([whole(place)]) for place in places]
-        unmet = partial(restyle, rng)
-        suite[f"{name}, held out and restyled"] = [Batch.of([whole(p, unmet)]) for p in places]
-        suite[f"{name}, held out and composed"] = [
-            Batch.of([compose(rng, places[index], donors, 128) for index in indexes])
-            for indexes in rng.integers(len(places), size=(6, 12))
-        ]
-    woods = sorted(validation["neon"], key=lambda plot: np.mean(plot.dates[0][..., 3] > 0.5))[-3:]
-    suite["neon, held out, as wide forest and restyled"] = [
-        Batch.of([whole(quilt(rng, woods, shrink), unmet)]) for shrink in 8 * (2, 3)
-    ]
+    validation_sets = _validation_sets(rng, validation)
     # Longer runs learn these few places better, and other cameras worse.
     network = PictureNetwork(MOBILENET.file())
-    return network, recipe_for(network, draw, suite, steps=4000, learning_rate=2e-3), suite
+    recipe = recipe_for(network, draw, validation_sets, steps=4000, learning_rate=2e-3)
+    return network, recipe, validation_sets
+
+
+def _validation_sets(rng: Generator, held_out: dict[str, list[LabelledScene]]) -> ValidationSets:
+    """Each data set as it is, in unseen styles and with pasted changes; then closed forest."""
+    donors = [place for places in held_out.values() for place in places]
+    unseen_style = partial(restyle, rng)
+    sets = []
+    for name in ("ohio", "california", "neon"):
+        places = held_out[name]
+        plain = [PairBatch.of([whole_pair(place)]) for place in places]
+        restyled = [PairBatch.of([whole_pair(place, unseen_style)]) for place in places]
+        composed = [
+            PairBatch.of([compose(rng, places[index], donors, 128) for index in indexes])
+            for indexes in rng.integers(len(places), size=(6, 12))
+        ]
+        sets += [
+            (Message("card_set_place_held_out", {"place": name}), plain),
+            (Message("card_set_place_restyled", {"place": name}), restyled),
+            (Message("card_set_place_composed", {"place": name}), composed),
+        ]
+    woods = sorted(held_out["neon"], key=lambda plot: np.mean(plot.dates[0][..., 3] > 0.5))[-3:]
+    forests = [
+        PairBatch.of([whole_pair(mosaic(rng, woods, shrink), unseen_style)])
+        for shrink in 8 * (2, 3)
+    ]
+    return [*sets, (Message("card_set_place_wide_forest", {"place": "neon"}), forests)]
 
 
 def _held_out(path: Path) -> bool:
@@ -115,15 +129,17 @@ def _without_edges(label: Array) -> Array:
     return np.select([trees, gaps], [1, 0], np.nan)
 
 
-def _places(data: Path, work: Path) -> tuple[dict[str, list[Place]], dict[str, list[Place]]]:
+def _places(
+    data: Path, work: Path
+) -> tuple[dict[str, list[LabelledScene]], dict[str, list[LabelledScene]]]:
     paths = [path for name in _SETS for path in sorted((data / name / "images").iterdir())]
-    taught = work / "aerial_labels.npz"
-    if not taught.exists():
+    cache = work / "aerial_labels.npz"
+    if not cache.exists():
         labels = label_everything(data, set(filter(_held_out, paths)))
-        np.savez_compressed(taught, allow_pickle=False, **labels)
+        np.savez_compressed(cache, allow_pickle=False, **labels)
 
     dates = defaultdict(list)
-    with np.load(taught) as labels:
+    with np.load(cache) as labels:
         for path in paths:
             name = path.parts[-3]
             picture: Array = read_image(path)[..., :3] / 255
@@ -137,7 +153,10 @@ def _places(data: Path, work: Path) -> tuple[dict[str, list[Place]], dict[str, l
                 np.dstack([picture, label]).astype(np.float32)
             )
 
-    split: dict[bool, dict[str, list[Place]]] = {False: defaultdict(list), True: defaultdict(list)}
-    for (held_out, name, _), looks in dates.items():
-        split[held_out][name].append(Place(looks, _SETS[name][0]))
+    split: dict[bool, dict[str, list[LabelledScene]]] = {
+        False: defaultdict(list),
+        True: defaultdict(list),
+    }
+    for (held_out, name, _), images in dates.items():
+        split[held_out][name].append(LabelledScene(images, _SETS[name][0]))
     return split[False], split[True]

@@ -1,4 +1,4 @@
-"""The satellite model: its spectra and scenes, its validation suite and its card."""
+"""The satellite model: its spectra and scenes, its validation sets and its card."""
 
 from __future__ import annotations
 
@@ -11,18 +11,19 @@ from numpy.random import Generator
 from ...arrays import Array
 from ...contract.card import Card
 from ...contract.jobs import REFLECTANCE
+from ...contract.messages import Message
 from ...training.loop import Recipe
 from ...training.networks.base import Siamese
 from ...training.networks.small import SpectralNetwork
-from ...training.pairs import Batch, Pair
-from ...training.synthesis.landscapes import SIZE, Landscape, Spectra, compose, paint, patchwork
+from ...training.pairs import ImagePair, PairBatch
 from ...training.synthesis.shapes import one_of
 from .files import read_image, read_label, read_table
-from .recipe import Suite, recipe_for
+from .landscapes import SIZE, Landscape, Spectra, compose, paint, patchwork
+from .recipe import ValidationSets, recipe_for
 
 CARD = Card(
     name="satellite",
-    description="Forest in Sentinel-2, Landsat and PlanetScope reflectance.",
+    description="",
     units=REFLECTANCE,
     bands=["blue", "green", "red", "nir", "swir1", "swir2"],
     optional_bands=["swir1", "swir2"],
@@ -31,48 +32,47 @@ CARD = Card(
     margin=16,
     min_pixels=3,
     sees_trees=False,
-    training_data=[
-        "Rondonia points: Sanchez, Picoli, Simoes, Camara et al., INPE (MIT)",
-        "Pantanal points: A. Sanchez (MIT)",
-        "Kenya pixels: pyeo (GPL-3)",
-        "Australia pixels: C. Bradley, with labels by N. Pucino (MIT)",
-        "Dryland plots: Avoin (MIT), after Bastin et al. 2017",
-        "World chips: IBM TerraMind examples (Apache-2.0), model-labelled",
-        "British Columbia composites: PEOPLE-ER (Apache-2.0)",
-        "Laos scene: Copernicus Sentinel data, through Major TOM and rico-hdl (MIT)",
-    ],
     licence="GPL-3.0-or-later",
-    untested="PlanetScope, mangroves, burnt forest, and dry woodland with an open canopy.",
+).with_text(
+    description=Message("card_about_satellite"),
+    training_data=[
+        Message(f"card_data_{name}")
+        for name in (
+            *("rondonia", "pantanal", "kenya", "australia", "drylands"),
+            *("world_chips", "british_columbia", "laos"),
+        )
+    ],
+    untested=Message("card_untested_satellite"),
 )
 
 _BATCH = 16
 
 
-def prepare(data: Path, work: Path) -> tuple[Siamese, Recipe, Suite]:
+def prepare(data: Path, work: Path) -> tuple[Siamese, Recipe, ValidationSets]:
     spectra, held_out = _spectra(data / "pixels", False), _spectra(data / "pixels", True)
     scenes = _scenes(data)
 
-    def example(rng: Generator) -> Pair:
+    def example(rng: Generator) -> ImagePair:
         choice = rng.random()
         if choice < 0.3:
             return patchwork(rng, spectra)
         landscape = _crop(rng, scenes) if choice < 0.42 else paint(rng, spectra)
         return compose(rng, landscape, spectra)
 
-    def draw(rng: Generator) -> Batch:
-        return Batch.of([example(rng) for _ in range(_BATCH)])
+    def draw(rng: Generator) -> PairBatch:
+        return PairBatch.of([example(rng) for _ in range(_BATCH)])
 
     rng = np.random.default_rng(0)
-    kinds: dict[str, Callable[[], Pair]] = {
-        "held-out points, composed": lambda: compose(rng, paint(rng, held_out), held_out),
-        "held-out points, as measured": lambda: patchwork(rng, held_out),
+    kinds: dict[str, Callable[[], ImagePair]] = {
+        "card_set_points_composed": lambda: compose(rng, paint(rng, held_out), held_out),
+        "card_set_points_measured": lambda: patchwork(rng, held_out),
     }
-    suite = {
-        name: [Batch.of([make() for _ in range(32)]) for _ in range(12)]
+    sets = [
+        (Message(name), [PairBatch.of([make() for _ in range(32)]) for _ in range(12)])
         for name, make in kinds.items()
-    }
+    ]
     network = SpectralNetwork(len(CARD.bands))
-    return network, recipe_for(network, draw, suite, steps=12_000, learning_rate=6e-3), suite
+    return network, recipe_for(network, draw, sets, steps=12_000, learning_rate=6e-3), sets
 
 
 def _spectra(folder: Path, held_out: bool) -> Spectra:

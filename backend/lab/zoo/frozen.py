@@ -22,29 +22,38 @@ from ...training.examples.crops import Crops
 from ...training.examples.example import labelled_squares
 from ...training.hardware import device_of, mixed_precision
 from ...training.loop import Scores
-from ...training.losses import focal_dice_loss
 from ...training.networks.dino import FrozenDino
 from ...training.prediction import confusion
-from ...training.recipes import recipe_of, speed_up, stacked
-from ...training.session import VALIDATION, Session, Trained, new_network
-from ...training.thorough import END, READ
+from ...training.recipes import focal_dice_loss, make_recipe, speed_up, stack_crops
+from ...training.session import (
+    READING_END,
+    TRAINING_END,
+    VEGETATION_IOU,
+    Session,
+    TrainedNetwork,
+    new_network,
+    scored_network,
+)
 
 # Where each stage ends, as a share of the budget.
-_HELD_OUT, _LABELLED = 0.25, 0.75
+_HELD_OUT_END, _LABELLED_END = 0.25, 0.75
 _LEAST_SQUARES, _MOST_SQUARES = 4, 600  # each holds up to a megabyte
 _BATCH, _STEPS_A_MINUTE, _MOST_PASSES = 8, 2000, 30
 
 _Square = tuple[Array, Array]  # an image and its labels
-_Read = list[tuple[Tensor, Tensor]]  # the backbone's features of each square, and its labels
+_Features = list[tuple[Tensor, Tensor]]  # the backbone's features of each square, and its labels
 
 
-def fit(session: Session[TrainJob], name: str) -> Trained:
+def fit(session: Session[TrainJob], name: str) -> TrainedNetwork:
+    """Run the backbone over as many squares as there is time for, and train the head on those."""
     built, credits = new_network(session, name)
-    network, rng = cast(FrozenDino, built), np.random.default_rng(session.job.seed)
+    network = cast(FrozenDino, built)
+    rng = np.random.default_rng(session.job.seed)
     crops = Crops(session.training, session.start.card.units)
-    held_out = _read(session, network, _held_out(session, network.crop, rng), READ, _HELD_OUT)
+    squares = _held_out_squares(session, network.crop, rng)
+    held_out = _extract_features(session, network, squares, READING_END, _HELD_OUT_END)
     drawn = (crops.single(rng, network.crop) for _ in range(_MOST_SQUARES))
-    labelled = _read(session, network, drawn, _HELD_OUT, _LABELLED)
+    labelled = _extract_features(session, network, drawn, _HELD_OUT_END, _LABELLED_END)
 
     def logits(cells: Tensor) -> Tensor:
         return network.head(cells.to(device_of(network), torch.float32))[0].cpu()
@@ -56,45 +65,47 @@ def fit(session: Session[TrainJob], name: str) -> Trained:
 
     @torch.no_grad()
     def validate() -> Scores:
-        each = (confusion(logits(c).sigmoid().numpy(), labels.numpy()) for c, labels in held_out)
-        return {VALIDATION: round(sum(each, Confusion()).iou, 3)}
+        total = Confusion()
+        for cells, labels in held_out:
+            total += confusion(logits(cells).sigmoid().numpy(), labels.numpy())
+        return {VEGETATION_IOU: round(total.iou, 3)}
 
-    budget = session.budget(_LABELLED, END)
+    budget = session.budget(_LABELLED_END, TRAINING_END)
     steps = min(round(budget.minutes * _STEPS_A_MINUTE), _MOST_PASSES * len(labelled) // _BATCH)
-    recipe = replace(recipe_of(network, loss, validate, budget), steps=steps, learning_rate=2e-3)
+    recipe = replace(make_recipe(network, loss, validate, budget), steps=steps, learning_rate=2e-3)
     head = nn.ModuleList([network.neck, network.vegetation])
-    scores = session.run("teacher", head, recipe, _LABELLED, END).scores
-    return Trained(network, credits, scores, Message("kept_only", {"iou": scores[VALIDATION]}))
+    scores = session.run("teacher", head, recipe, _LABELLED_END, TRAINING_END).scores
+    return scored_network(network, credits, scores)
 
 
 @torch.no_grad()
-def _read(
+def _extract_features(
     session: Session[TrainJob],
     network: FrozenDino,
     squares: Iterator[_Square],
     start: float,
     end: float,
-) -> _Read:
+) -> _Features:
     """As many as that part of the budget affords."""
     budget = session.budget(start, end)
     deadline = time.monotonic() + budget.seconds
     affordable = round(budget.minutes * network.squares_a_minute * speed_up(network))
     count = min(max(affordable, _LEAST_SQUARES), _MOST_SQUARES)
-    read: _Read = []
+    read: _Features = []
     for square in islice(squares, count):
-        session.emit(
-            Progress(start + (end - start) * len(read) / count, Message("reading_features"))
-        )
+        fraction = start + (end - start) * len(read) / count
+        session.emit(Progress(fraction, Message("reading_features")))
         if len(read) >= _LEAST_SQUARES and time.monotonic() > deadline:
             session.hurried = True
             break
-        image, labels = stacked([square])
+        image, labels = stack_crops([square])
         with mixed_precision(network):
-            read.append((network.cells(image.to(device_of(network))).half().cpu(), labels))
+            cells = network.cells(image.to(device_of(network)))
+        read.append((cells.half().cpu(), labels))
     return read
 
 
-def _held_out(session: Session[TrainJob], side: int, rng: Generator) -> Iterator[_Square]:
+def _held_out_squares(session: Session[TrainJob], side: int, rng: Generator) -> Iterator[_Square]:
     """Shuffled, so that a short budget still scores a fair sample."""
     places = [
         (example, part)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import threading
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import huggingface_hub
@@ -18,9 +19,9 @@ from ...contract.jobs import CATALOGUE, TrainJob
 from ...contract.messages import Message
 from ...inference.engines.grounded import graph_for
 from ...training.hardware import choose_device
-from ...training.networks.locators import LocateAnything, Locator, Qwen
 from ...training.networks.weights import SHARDS, Weights
-from ...training.session import Session, Trained
+from ...training.session import Session, TrainedNetwork
+from .locators import LocateAnything, Locator, Qwen
 from .prompts import phrases
 
 _FILES = "config.json", "tokenizer_config.json", "vocab.json", "merges.txt"
@@ -40,15 +41,17 @@ _MODELS: dict[str, tuple[Weights, type[Locator]]] = {
     "qwen2.5-vl": (_QWEN, Qwen),
     "locate-anything": (_LOCATE_ANYTHING, LocateAnything),
 }
-_WINDOW = {"window": 512, "margin": 32, "fixed_window": True}
+_WINDOW, _MARGIN = 512, 32
 
 
-class Boxes:
+class GroundingRuntime:
     """A runtime for the engine. Tiles take turns, as the model fills the memory and the cores."""
 
     def __init__(self, entry: str, prompt: str, chosen: str | None, device: str) -> None:
-        self._phrases, self._turn = phrases(prompt), threading.Lock()
-        (weights, kind), where = _MODELS[entry], choose_device(device)
+        self._phrases = phrases(prompt)
+        self._lock = threading.Lock()
+        weights, kind = _MODELS[entry]
+        where = choose_device(device)
         with weights.loading():
             self._locator = kind(weights.folder(chosen), where)
         self.name = f"PyTorch {torch.__version__}, {where.type.upper()}, {CATALOGUE[entry].title}"
@@ -56,29 +59,37 @@ class Boxes:
     def run(self, stage: int, inputs: Mapping[str, Array], outputs: Sequence[str]) -> list[Array]:
         image = inputs["image"][0].transpose(1, 2, 0)
         picture = Image.fromarray((255 * image.clip(0, 1)).round().astype(np.uint8))
-        with self._turn, torch.no_grad():
+        with self._lock, torch.no_grad():
             boxes = self._locator.boxes(picture, self._phrases)
-        return [filled(boxes, *image.shape[:2])[None, None]]
+        return [rasterise_boxes(boxes, *image.shape[:2])[None, None]]
 
     def rest(self) -> None:
         """It is not kept between jobs, so its memory goes with its engine."""
 
 
-def fit(session: Session[TrainJob], name: str) -> Trained:
+def fit(session: Session[TrainJob], name: str) -> TrainedNetwork:
     """It is not scored here: a tile can take minutes, and nothing would be chosen by the score."""
     job = session.job
     chosen = job.weights and str(Path(job.weights).resolve())
-    Boxes(name, job.prompt, chosen, "cpu")  # so that bad words or weights are refused now
-    _record(name).write_text(json.dumps({"weights": chosen}), "utf-8")
-    reason = Message("kept_grounding", {"prompt": job.prompt})
-    card = {**_WINDOW, "untested": "Everything. It draws boxes, so its areas are coarse."}
-    return Trained(graph_for(name, job.prompt), [_MODELS[name][0].credit], {}, reason, card=card)
+    GroundingRuntime(
+        name, job.prompt, chosen, "cpu"
+    )  # so that bad words or weights are refused now
+    _acceptance_file(name).write_text(json.dumps({"weights": chosen}), "utf-8")
+    weights, _ = _MODELS[name]
+    return TrainedNetwork(
+        graph_for(name, job.prompt),
+        credits=[weights.credit],
+        scores={},
+        reason=Message("kept_grounding", {"prompt": job.prompt}),
+        card=replace(session.start.card, window=_WINDOW, margin=_MARGIN, fixed_window=True),
+        untested=Message("card_untested_boxes"),
+    )
 
 
-def open_accepted(name: str, entry: str, prompt: str, device: str) -> Boxes:
+def open_accepted(name: str, entry: str, prompt: str, device: str) -> GroundingRuntime:
     """A colleague's model file must not accept a licence, or start a download, for this user."""
     try:
-        chosen = json.loads(_record(entry).read_bytes())["weights"]
+        chosen = json.loads(_acceptance_file(entry).read_bytes())["weights"]
     except (OSError, KeyError, TypeError, ValueError):
         terms = CATALOGUE[entry]
         raise CoppiceError(
@@ -88,11 +99,11 @@ def open_accepted(name: str, entry: str, prompt: str, device: str) -> Boxes:
             licence=terms.licence,
             entry=entry,
         ) from None
-    return Boxes(entry, prompt, chosen, device)
+    return GroundingRuntime(entry, prompt, chosen, device)
 
 
-def filled(boxes: Array, height: int, width: int) -> Array:
-    """A box may have its corners swapped, or run off the picture."""
+def rasterise_boxes(boxes: Array, height: int, width: int) -> Array:
+    """The boxes as a mask. One may have its corners swapped, or run off the picture."""
     mask = np.zeros((height, width), np.float32)
     corners = np.sort(boxes.reshape(-1, 2, 2).clip(0, 1), 1) * (width, height)
     for (left, top), (right, bottom) in corners.round().astype(int):
@@ -100,6 +111,6 @@ def filled(boxes: Array, height: int, width: int) -> Array:
     return mask
 
 
-def _record(entry: str) -> Path:
+def _acceptance_file(entry: str) -> Path:
     """It exists once the licence has been accepted on this computer."""
     return huggingface_hub.cached_assets_path("coppice", "accepted") / f"{entry}.json"

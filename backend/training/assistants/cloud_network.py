@@ -15,6 +15,7 @@ _ONE_AT_A_TIME = threading.Lock()  # torch spreads each call over the cores itse
 
 
 def detect(pixels: Pixels) -> Array:
+    """Where there is cloud or its shadow."""
     bands = np.stack([pixels.bands[role] for role in ("red", "green", "nir")])
     image = np.where(pixels.present, np.maximum(bands * 10_000, 1), 0).astype(np.float32)
     side = min(pixels.present.shape)

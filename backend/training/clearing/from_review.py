@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import tempfile
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ...analysis.patch_table import Patches, joined
 from ...analysis.totals import Account, Totals
-from ...change.periods import CLEARING, VEGETATION
 from ...contract.errors import CoppiceError
 from ...contract.events import Emit, Progress
 from ...contract.jobs import (
@@ -18,70 +16,77 @@ from ...contract.jobs import (
     LABEL_FIELD,
     OTHER,
     UNCHECKED,
+    VEGETATION,
     Forest,
     Image,
     Labels,
     LearnJob,
     TrainClearingJob,
 )
+from ...contract.kinds import CLEARING
 from ...contract.messages import Message
+from ...contract.results.training import TrainResult
 from ...imagery.grid import Grid
 from ...outputs.geopackage import write_table
-from ..delivery import deliver
-from ..examples.sites import Member
+from ..examples.sites import TrainingImage
+from ..saving import train_and_save
+from ..session import starting_model
 from .examples import pair_sites
-from .job import prepare_sites, train
+from .job import read_pairs, train
+from .stages import PairSession
 
 
-def run_learn(job: LearnJob, emit: Emit) -> dict[str, Any]:
-    ledger = Totals.of(job.result, Forest(), emit)
-    result = ledger.result
-    reviewed = [a for a in ledger.accounts if a.reviewed.accepted or a.reviewed.rejected]
+def run_learn(job: LearnJob, emit: Emit) -> TrainResult:
+    """Each change layer that has verdicts becomes a labelled pair of its two dates."""
+    totals = Totals.of(job.result, Forest(), emit)
+    result, summary = totals.result, totals.result.summary
+    reviewed = [a for a in totals.accounts if a.reviewed.accepted or a.reviewed.rejected]
     if not reviewed:
         raise CoppiceError("no_verdicts")
     scenes = result.scenes(lambda: emit(Progress(0, Message("opening"))))
-    by_label = dict(
-        zip((entry["dates"][0] for entry in result.entries(VEGETATION)), scenes, strict=True)
-    )
+    by_date = dict(zip(result.dates, scenes, strict=True))
 
     with tempfile.TemporaryDirectory() as folder:
-        members, images = [], []
+        images, befores = [], []
         for number, account in enumerate(reviewed):
-            # A gain is a loss with its dates swapped.
-            dates = account.entry["dates"][:: 1 if account.entry["kind"] == CLEARING else -1]
-            standing, bare = (by_label[date] for date in dates)
+            covered, bare = (by_date[date] for date in account.layer.dates)
+            if account.layer.kind != CLEARING:  # a gain is a loss with its dates swapped
+                covered, bare = bare, covered
             labels = _as_labels(account, Path(folder, f"{number}.gpkg"), result.grid)
-            members += [Member(sheet, labels, number) for sheet in standing.sheets]
-            members += [Member(sheet, None, len(reviewed) + number) for sheet in bare.sheets]
-            images.append(Image(standing.name))
-        model = result.summary["model"]["name"] if result.job.model == AUTO else result.job.model
-        settings = {name: getattr(job, name) for name in ("minutes", "seed", "device", "overwrite")}
-        pairs = TrainClearingJob(
-            tuple(images),
-            (),
-            (),
-            job.out,
-            start_from=model,
-            alpha=result.summary["alpha"],
-            **settings,
+            images += [TrainingImage(sheet, labels, number) for sheet in covered.sheets]
+            images += [TrainingImage(sheet, None, len(reviewed) + number) for sheet in bare.sheets]
+            befores.append(Image(covered.name))
+        sites = pair_sites(images, len(reviewed))
+
+        # The images are open already, so this job only names them for the card.
+        training = TrainClearingJob(
+            images=tuple(befores),
+            after=(),
+            labels=(),
+            out=job.out,
+            minutes=job.minutes,
+            start_from=summary.model.name if summary.job.model == AUTO else summary.job.model,
+            alpha=summary.alpha,
+            seed=job.seed,
+            device=job.device,
+            overwrite=job.overwrite,
         )
-        description = (
-            f"{result.summary['model']['name']}, fine-tuned on a review (seed {job.seed})."
-        )
-        sites = pair_sites(members, len(reviewed))
-        return deliver(
-            pairs, lambda: prepare_sites(pairs, members, sites, emit), train, description
-        )
+
+        def prepare() -> PairSession:
+            return read_pairs(training, starting_model(training.start_from, images), sites, emit)
+
+        description = Message("card_about_review", {"model": summary.model.name, "seed": job.seed})
+        return train_and_save(training, prepare, train, description)
 
 
 def _as_labels(account: Account, path: Path, grid: Grid) -> Labels:
+    """Write the patches as a label layer, in which VEGETATION marks real change."""
     reviewed = account.reviewed
     kinds = {VEGETATION: reviewed.accepted, OTHER: reviewed.rejected, UNCHECKED: reviewed.unchecked}
-    table = joined(
-        [
-            Patches(part.outlines, {LABEL_FIELD: np.full(len(part), kind, object)})
-            for kind, part in kinds.items()
-        ]
-    )
+    parts = [
+        Patches(patches.outlines, {LABEL_FIELD: np.full(len(patches), kind, object)})
+        for kind, patches in kinds.items()
+    ]
+    table = joined(parts)
     write_table(path, "labels", table.outlines, table.columns, grid, shape="MultiPolygon")
     return Labels(str(path))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import torch
 
@@ -13,75 +12,85 @@ from ...contract.errors import CoppiceError
 from ...contract.events import Emit, Progress
 from ...contract.jobs import TrainClearingJob
 from ...contract.messages import Message
+from ...contract.results.training import TrainResult
 from ...io.dates import as_day
-from ...lab.zoo.baselines.thresholds import DIFFERENCE
-from ..delivery import deliver, open_session, starting_model
-from ..examples.sites import Member, Site, open_members
-from ..examples.split import choose_split
+from ...models.model import Model
+from ..examples.example import choose_split
+from ..examples.sites import Site, TrainingImage, open_images
 from ..export import load_weights
 from ..hardware import choose_device
 from ..networks.base import Siamese
-from ..networks.catalogue import small_network
+from ..networks.catalogue import SMALL, small_network
 from ..networks.residual import ResidualSiamese
-from ..session import Trained
-from .difference import fit_difference, unfitted
+from ..saving import train_and_save
+from ..session import READING_END, TrainedNetwork, open_session, starting_model
 from .examples import collect_pairs, pair_sites
 from .stages import PairSession, train_on_pairs
 
 
-def run_train_clearing(job: TrainClearingJob, emit: Emit) -> dict[str, Any]:
-    description = f"Clearing as the labels define it ({job.network} network, seed {job.seed})."
-    return deliver(job, lambda: prepare(job, emit), train, description)
+def run_train_clearing(job: TrainClearingJob, emit: Emit) -> TrainResult:
+    """Train a network. The NDVI difference, which is a baseline, is fitted by `lab.train`."""
+    return train_and_save(job, lambda: prepare(job, emit), train, describe(job))
+
+
+def describe(job: TrainClearingJob) -> Message:
+    """The description on the model's card."""
+    return Message("card_about_clearing", {"network": job.network, "seed": job.seed})
 
 
 def prepare(job: TrainClearingJob, emit: Emit) -> PairSession:
+    """Read the job's pairs, and hold some places out for validation."""
+    images, sites = open_pairs(job, emit)
+    return read_pairs(job, starting_model(job.start_from, images), sites, emit)
+
+
+def open_pairs(job: TrainClearingJob, emit: Emit) -> tuple[list[TrainingImage], list[Site]]:
+    """The job's images, and the same grouped as a before and its afters."""
     if not job.labels:
         raise CoppiceError("needs_labels")
     if len(job.after) != len(job.images):
         raise CoppiceError(
             "one_for_each", option="--after", given=len(job.after), count=len(job.images)
         )
-    members = open_members(
-        job.images, job.labels, job.after, job.resolution, lambda: _reading(emit, 0)
-    )
-    sites = pair_sites(members, len(job.images))
-    for first, *later in sites:
-        before, after = first.sheet, later[0].sheet
+    on_progress = partial(_report_reading, emit, 0)
+    images = open_images(job.images, job.labels, job.after, job.resolution, on_progress)
+    sites = pair_sites(images, len(job.images))
+    for site in sites:
+        before, after = site[0].sheet, site[1].sheet
         if before.date and after.date and as_day(after.date) < as_day(before.date):
             raise CoppiceError("dates_swapped", before=before.name, after=after.name)
-    return prepare_sites(job, members, sites, emit)
+    return images, sites
 
 
-def prepare_sites(
-    job: TrainClearingJob, members: Sequence[Member], sites: Sequence[Site], emit: Emit
+def read_pairs(
+    job: TrainClearingJob, start: Model, sites: Sequence[Site], emit: Emit
 ) -> PairSession:
+    """A session on the sites' examples, in the bands and resolution of `start`."""
     started = time.monotonic()
-    start = starting_model(job.start_from, members)
-    if job.network == DIFFERENCE:
-        start = unfitted(start, members)
-    examples = collect_pairs(sites, start, partial(_reading, emit))
+    examples = collect_pairs(sites, start, partial(_report_reading, emit))
+    checked = [example for example in examples if example.checked.any()]
     try:
-        split = choose_split([e for e in examples if e.checked.any()], job.seed)
+        split = choose_split(checked, job.seed)
     except CoppiceError as error:
         raise CoppiceError("too_little_clearing") from error
     return open_session(job, start, examples, split, emit, started)
 
 
-def train(session: PairSession) -> Trained:
-    job, start = session.job, session.start
-    if job.network == DIFFERENCE:
-        return fit_difference(session)
+def train(session: PairSession) -> TrainedNetwork:
+    """Fine-tune the starting model, or train the paper's network from scratch."""
+    job, card = session.job, session.start.card
     torch.manual_seed(job.seed)
-    paper = ResidualSiamese(len(start.card.bands))
-    network: Siamese = paper
+    network: Siamese = ResidualSiamese(len(card.bands))
     credits = []
-    if job.start_from or job.network == "small":
-        # A model keeps its own network when it is fine-tuned. The paper's has a fixed window.
-        network = paper if start.card.fixed_window else small_network(start.card)
-        load_weights(network, start)
-        credits = start.card.training_data or [start.card.name]
-    return train_on_pairs(session, network.to(choose_device(job.device)).eval(), credits)
+    if job.start_from or job.network == SMALL:
+        # A model keeps its own network when it is fine-tuned. Only the paper's has a fixed window.
+        if not card.fixed_window:
+            network = small_network(card)
+        load_weights(network, session.start)
+        credits = card.training_data or [card.name]
+    network.to(choose_device(job.device))
+    return train_on_pairs(session, network.eval(), credits)
 
 
-def _reading(emit: Emit, done: float) -> None:
-    emit(Progress(0.03 * done, Message("reading_labels")))
+def _report_reading(emit: Emit, done: float) -> None:
+    emit(Progress(READING_END * done, Message("reading_labels")))

@@ -1,4 +1,4 @@
-"""Learns clearing from pairs, and then, for a network that knows no trees, woody extent."""
+"""Learns clearing from pairs, and then, for a network trained from scratch, woody extent."""
 
 from __future__ import annotations
 
@@ -21,96 +21,109 @@ from ...contract.messages import Message
 from ..examples.crops import Crops
 from ..examples.example import Example
 from ..hardware import device_of, mixed_precision
-from ..loop import Recipe, Scores
-from ..losses import alpha_loss, cross_entropy
+from ..loop import Recipe, Scores, no_validation
 from ..networks.base import Siamese
 from ..networks.residual import ResidualSiamese
 from ..pairs import ALPHAS, draw_alpha, trade_off
 from ..prediction import confusion
-from ..recipes import recipe_of, stacked
-from ..session import Session, Trained
-from .batches import Batches
-from .examples import UNCHECKED_WEIGHT, PairExample
-from .extent import AfterImages, window
-
-CLEARING_IOU = "held-out places: clearing IoU"
-# Where each stage ends, as a share of the budget.
-_READ, _LEARNT, _FINISHED, _END = 0.03, 0.65, 0.8, 0.97
-_EXTENT_WINDOWS_A_MINUTE = 30
+from ..recipes import Budget, alpha_loss, cross_entropy, make_recipe, stack_crops
+from ..session import CLEARING_IOU, READING_END, TRAINING_END, Session, TrainedNetwork
+from .examples import UNCHECKED_WEIGHT, ClearingBatch, ClearingSampler, PairExample
+from .extent import AfterImages, random_window
 
 PairSession = Session[TrainClearingJob]
 
+# Where a new network's stages end, as shares of the job's time. Woody extent takes the rest.
+_VALIDATED_END, _CLEARING_END = 0.65, 0.8
+_EXTENT_WINDOWS_A_MINUTE = 30
+_MOST_EXTENT_WINDOWS = 400
 
-def train_on_pairs(session: PairSession, network: Siamese, credits: list[str]) -> Trained:
+
+def train_on_pairs(session: PairSession, network: Siamese, credits: list[str]) -> TrainedNetwork:
     """A network with no `credits` is new, and so has no vegetation layer until it is given one."""
-    elder = copy.deepcopy(network) if credits else None
-    training, held_out, everything = (
-        cast("list[PairExample]", part)
-        for part in (session.training, session.validation, session.examples)
-    )
+    is_new = not credits
+    original = None if is_new else copy.deepcopy(network)
+    training = cast("list[PairExample]", session.training)
+    held_out = cast("list[PairExample]", session.validation)
+    everything = cast("list[PairExample]", session.examples)
+    validated_end = _VALIDATED_END if is_new else TRAINING_END - 0.2
+    clearing_end = _CLEARING_END if is_new else TRAINING_END
 
-    def scored(alphas: Sequence[float] = (session.job.alpha,)) -> list[Confusion]:
-        each = [_confusions(network, example, alphas, bool(elder)) for example in held_out]
+    def scores_at(alphas: Sequence[float]) -> list[Confusion]:
+        each = [_confusions(network, example, alphas, not is_new) for example in held_out]
         return [sum(scores, Confusion()) for scores in zip(*each, strict=True)]
 
-    def validate() -> Scores:
-        return {CLEARING_IOU: round(scored()[0].iou, 3)}
+    def iou() -> float:
+        return scores_at([session.job.alpha])[0].iou
 
-    (before,) = scored()
-    learnt, finished = (_END - 0.2, _END) if elder else (_LEARNT, _FINISHED)
-    recipe = _clearing_recipe(session, network, elder, training, validate, _READ, learnt)
-    scores = session.run("clearing", network, recipe, _READ, learnt).scores
-    (after,) = scored()
-    table = dict(zip(ALPHAS, scored(ALPHAS), strict=True))
-    if not session.stopped:  # the held-out places have given their verdict, so it learns them too
-        recipe = _clearing_recipe(session, network, elder, everything, dict, learnt, finished)
-        gently = replace(recipe, learning_rate=recipe.learning_rate / 3)
-        session.run("clearing", network, gently, learnt, finished)
-    if not elder and isinstance(network, ResidualSiamese):
+    def validate() -> Scores:
+        return {CLEARING_IOU: round(iou(), 3)}
+
+    iou_before = iou()
+    budget = session.budget(READING_END, validated_end)
+    recipe = _clearing_recipe(network, original, training, session.job.alpha, validate, budget)
+    state = session.run("clearing", network, recipe, READING_END, validated_end)
+    reason = Message("kept_clearing", {"iou": round(iou(), 2), "before": round(iou_before, 2)})
+    by_alpha = dict(zip(ALPHAS, scores_at(ALPHAS), strict=True))
+
+    if not session.stopped:
+        # Once the held-out places have scored it, it learns from them too, at a low rate.
+        budget = session.budget(validated_end, clearing_end)
+        recipe = _clearing_recipe(
+            network, original, everything, session.job.alpha, no_validation, budget
+        )
+        recipe = replace(recipe, learning_rate=recipe.learning_rate / 3)
+        session.run("clearing", network, recipe, validated_end, clearing_end)
+    if is_new and isinstance(network, ResidualSiamese):
         _learn_extent(session, network, everything)
-    reason = Message("kept_clearing", {"iou": round(after.iou, 2), "before": round(before.iou, 2)})
-    return Trained(network, credits, scores, reason, trade_off(table))
+    return TrainedNetwork(network, credits, state.scores, reason, trade_off(by_alpha))
 
 
 def _clearing_recipe(
-    session: PairSession,
     network: Siamese,
-    elder: Siamese | None,
+    original: Siamese | None,
     examples: Sequence[PairExample],
+    labels_alpha: float,
     validate: Callable[[], Scores],
-    start: float,
-    end: float,
+    budget: Budget,
 ) -> Recipe:
-    batches, device = Batches(examples), device_of(network)
+    """`original` is the network before fine-tuning. Maps at `labels_alpha` match the labels."""
+    sampler = ClearingSampler(examples)
+    device = device_of(network)
 
     def loss(rng: Generator) -> Tensor:
-        batch, alpha = batches.draw(rng, network.crop), draw_alpha(rng)
-        images = batch.images.to(device)
+        batch = sampler.draw(rng, network.crop)
+        alpha = draw_alpha(rng)
+        images, forest = batch.images.to(device), batch.forest.to(device)
         with mixed_precision(network):
             vegetation, features = network.encode(images)
-            alphas = torch.full((len(batch.cleared),), alpha * session.job.alpha, device=device)
-            (before, after), forest = features.chunk(2), batch.forest.to(device)
+            before, after = features.chunk(2)
+            alphas = torch.full((len(batch.cleared),), alpha * labels_alpha, device=device)
             change = network.compare(before, after, forest[0], forest[1], alphas)
-        value = alpha_loss(change.cpu(), batch.cleared, alpha, weights=batch.weights)
-        if elder is None:
-            return value
-        # It keeps its idea of vegetation, except that what was cleared stood before, and not after.
-        with torch.no_grad(), mixed_precision(elder):
-            cover = elder.encode(images)[0].sigmoid().cpu()
-        felled = torch.cat(2 * [(batch.cleared * batch.weights) == 1])
-        stood = (torch.arange(len(cover)) < len(cover) // 2).float()[:, None, None, None]
-        kept = cross_entropy(
-            vegetation.cpu(), torch.where(felled | (batch.images[:, :1] == 0), torch.nan, cover)
-        )
-        return (
-            value
-            + kept
-            + 0.2 * cross_entropy(vegetation.cpu(), torch.where(felled, stood, torch.nan))
-        )
+        change_loss = alpha_loss(change.cpu(), batch.cleared, alpha, weights=batch.weights)
+        if original is None:
+            return change_loss
+        with torch.no_grad(), mixed_precision(original):
+            original_cover = original.encode(images)[0].sigmoid().cpu()
+        elsewhere, on_clearings = _vegetation_losses(vegetation.cpu(), original_cover, batch)
+        return change_loss + elsewhere + 0.2 * on_clearings
 
-    budget = session.budget(start, end)
-    recipe = recipe_of(network, loss, validate, replace(budget, minutes=0.8 * budget.minutes))
-    return replace(recipe, learning_rate=recipe.learning_rate * (0.5 if elder else 2))
+    recipe = make_recipe(network, loss, validate, replace(budget, minutes=0.8 * budget.minutes))
+    factor = 2 if original is None else 0.5
+    return replace(recipe, learning_rate=recipe.learning_rate * factor)
+
+
+def _vegetation_losses(
+    logits: Tensor, original_cover: Tensor, batch: ClearingBatch
+) -> tuple[Tensor, Tensor]:
+    """Vegetation should stay as it was mapped, but a clearing has it before and not after."""
+    cleared = torch.cat(2 * [(batch.cleared * batch.weights) == 1])
+    no_data = batch.images[:, :1] == 0
+    is_before = torch.arange(len(logits)) < len(logits) // 2
+    standing = is_before.float()[:, None, None, None]
+    elsewhere = cross_entropy(logits, torch.where(cleared | no_data, torch.nan, original_cover))
+    on_clearings = cross_entropy(logits, torch.where(cleared, standing, torch.nan))
+    return elsewhere, on_clearings
 
 
 @torch.no_grad()
@@ -120,63 +133,66 @@ def _confusions(
     """For each alpha. A checked pixel counts as ten that are not, as it does in the loss."""
     height, width = example.label.shape
     padding = (0, 0), (0, -height % STRIDE), (0, -width % STRIDE), (0, 0)
-    images, forest = (
-        torch.from_numpy(values).to(device_of(network), torch.float32)
-        for values in (np.pad(np.stack(example.dates), padding), example.forest)
-    )
+    device = device_of(network)
+    images = torch.from_numpy(np.pad(np.stack(example.dates), padding)).to(device, torch.float32)
+    forest = torch.from_numpy(example.forest).to(device, torch.float32)
 
-    def chance(logits: Tensor) -> Array:
+    def probability(logits: Tensor) -> Array:
         return logits[0, 0, :height, :width].sigmoid().cpu().numpy()
 
     with mixed_precision(network):
         cover, features = network.encode(images.permute(0, 3, 1, 2))
         pair = features[:1], features[1:], forest[:1], forest[1:]
-        losses = [chance(network.compare(*pair, forest.new_full((1,), a))) for a in alphas]
-    if needs_cover:
-        losses = [np.minimum(loss, chance(cover)) for loss in losses]
-    checked, extra = (
-        np.where(example.checked, example.label, np.nan),
-        round(1 / UNCHECKED_WEIGHT) - 1,
-    )
+        maps = [probability(network.compare(*pair, forest.new_full((1,), a))) for a in alphas]
+    if needs_cover:  # as in a map, only what was vegetation can be cleared
+        maps = [np.minimum(clearing, probability(cover)) for clearing in maps]
+
+    checked = np.where(example.checked, example.label, np.nan)
+    repeats = round(1 / UNCHECKED_WEIGHT) - 1
     return [
-        sum(extra * [confusion(loss, checked)], confusion(loss, example.label)) for loss in losses
+        sum(repeats * [confusion(clearing, checked)], confusion(clearing, example.label))
+        for clearing in maps
     ]
 
 
 def _learn_extent(
     session: PairSession, network: ResidualSiamese, examples: Sequence[PairExample]
 ) -> None:
-    """A head of its own learns what the made-up images show, so that mapping needs none of them.
+    """Train the vegetation head on what the synthetic "after" images show to be woody.
 
-    A model can't map without this, so a cancel only cuts it short.
+    Mapping then needs none of those. It does need this head, so a cancel only cuts this short.
     """
     minutes = min(session.job.minutes, 1) if session.stopped else session.job.minutes
-    rng = np.random.default_rng(session.job.seed)
-
-    def on_step() -> None:
-        session.say(Progress(_FINISHED, Message("training_extent")))
-
-    afters = AfterImages(network, examples, rng, round(20 * minutes) + 1, on_step)
-    taught = []
-    for _ in range(min(round(_EXTENT_WINDOWS_A_MINUTE * minutes) + 4, 400)):
-        on_step()
-        image = window(rng, examples)
-        chance = np.where(image[..., 0] > 0, afters.extent(image, session.job.extent), np.nan)
-        taught.append(Example(image, chance.astype(np.float16), (0, 0)))
-    crops, head = (
-        Crops(taught, session.start.card.units),
-        nn.Sequential(network.extent, network.vegetation),
-    )
+    crops = Crops(_extent_examples(session, network, examples, minutes), session.start.card.units)
+    head = nn.Sequential(network.extent, network.vegetation)
 
     def loss(rng: Generator) -> Tensor:
-        images, labels = stacked([crops.plain(rng, network.crop) for _ in range(8)])
+        images, labels = stack_crops([crops.plain(rng, network.crop) for _ in range(8)])
         with mixed_precision(network):
             with torch.no_grad():
                 levels = network.levels(images.to(device_of(network)))
             logits = head(levels)
         return cross_entropy(logits.float().cpu(), labels)
 
-    recipe = recipe_of(network, loss, dict, session.budget(_FINISHED, _END))
+    recipe = make_recipe(network, loss, no_validation, session.budget(_CLEARING_END, TRAINING_END))
     steps = min(max(recipe.steps, 60), round(100 * minutes) + 60)
     recipe = replace(recipe, steps=steps, learning_rate=1e-2, validations=1, seconds=np.inf)
-    session.run("extent", head, recipe, _FINISHED, _END, to_the_end=True)
+    session.run("extent", head, recipe, _CLEARING_END, TRAINING_END, ignore_cancel=True)
+
+
+def _extent_examples(
+    session: PairSession, network: ResidualSiamese, examples: Sequence[PairExample], minutes: float
+) -> list[Example]:
+    def on_step() -> None:
+        session.report(Progress(_CLEARING_END, Message("training_extent")))
+
+    rng = np.random.default_rng(session.job.seed)
+    afters = AfterImages(network, examples, rng, round(20 * minutes) + 1, on_step)
+    count = min(round(_EXTENT_WINDOWS_A_MINUTE * minutes) + 4, _MOST_EXTENT_WINDOWS)
+    labelled = []
+    for _ in range(count):
+        on_step()
+        image = random_window(rng, examples)
+        label = np.where(image[..., 0] > 0, afters.extent(image, session.job.extent), np.nan)
+        labelled.append(Example(image, label.astype(np.float16), (0, 0)))
+    return labelled

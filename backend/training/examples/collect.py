@@ -1,4 +1,7 @@
-"""Reads a bounded number of tiles from the sites, through the same path as mapping does."""
+"""Reads a bounded number of tiles, and their labels, through the same path as mapping does.
+
+Labels in any form become 1, 0 and unknown. Unlabelled ground is never taken for background.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +9,7 @@ import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 from rasterio.windows import Window
@@ -13,119 +17,185 @@ from rasterio.windows import Window
 from ...arrays import Array
 from ...contract.card import Card
 from ...contract.errors import CoppiceError
-from ...contract.jobs import PICTURE, REFLECTANCE, Labels
+from ...contract.jobs import LABEL_FIELD, PICTURE, REFLECTANCE, VEGETATION, Labels
+from ...imagery.area import in_pixels
 from ...imagery.grid import Grid, common_grid
-from ...imagery.labels import LabelReader
+from ...imagery.labels import (
+    CLEARING_FIELDS,
+    Classes,
+    LabelReader,
+    Mask,
+    holds_shapes,
+    kinds_of,
+    shape_reader,
+    stated_kinds,
+)
 from ...imagery.series import Series
+from ...imagery.sheet import Sheet
 from ...inference.tiles import Tiling
-from ...io.vectors import Shapes
+from ...io.vectors import Shapes, read_shapes
 from .example import Example
-from .labels import label_reader, open_labels
 from .sites import Site
 
 # Examples are held in memory, at 8 to 14 bytes a pixel.
-MOST_LABELLED_PIXELS, MOST_OTHER_PIXELS = 100e6, 40e6
-_TILE = {PICTURE: 640, REFLECTANCE: 256}  # pixels a side
+_MOST_LABELLED_PIXELS = 100e6
+_MOST_UNLABELLED_PIXELS = 40e6
+_TILE_SIDES = {PICTURE: 640, REFLECTANCE: 256}
+_FAR = 2**40  # pixels: further than any two real coordinates lie apart
+
 OpenShapes = Callable[[Labels], Shapes | None]
 
 
 @dataclass(frozen=True, eq=False)
-class Ground:
-    site: Site
+class GriddedSite:
+    """A site on the grid on which it is read."""
+
+    images: Site
     grid: Grid
-    readers: Sequence[LabelReader | None]
-    origin: tuple[int, int]
+    label_readers: Sequence[LabelReader | None]  # one for each image
+    origin: tuple[int, int]  # on the plane that all examples share
 
     def labels(self, tile: Window) -> list[Array | None]:
-        return [read(tile) if read else None for read in self.readers]
+        """For each image; None where it has none in this tile."""
+        return [read(tile) if read else None for read in self.label_readers]
 
     def origin_of(self, tile: Window) -> tuple[int, int]:
         return self.origin[0] + tile.col_off, self.origin[1] + tile.row_off
 
 
-def collect(
+SiteTile = tuple[GriddedSite, Window]
+
+
+def collect_examples(
     sites: Sequence[Site], card: Card, on_progress: Callable[[float], None]
 ) -> list[Example]:
-    chosen = tiles_to_read(sites, card, open_labels, on_progress)
+    """An example for each clear date of each chosen tile, in the card's bands and resolution."""
+    chosen = choose_tiles(sites, card, open_labels, on_progress)
     examples: list[Example] = []
-    roles, done = [*card.bands, "nir"], 0
-    for ground, tiles in groupby(chosen, lambda pair: pair[0]):
-        scenes = [member.scene for member in ground.site]
-        series = Series(scenes, ground.grid, roles)
+    done = 0
+    for site, tiles in groupby(chosen, lambda pair: pair[0]):
+        scenes = [image.scene for image in site.images]
+        series = Series(scenes, site.grid, [*card.bands, "nir"])
         for _, tile in tiles:
-            on_progress(0.2 + 0.8 * (done := done + 1) / len(chosen))
-            examples += _read(series, ground, tile, card.bands)
+            done += 1
+            on_progress(0.2 + 0.8 * done / len(chosen))
+            examples += _read_tile(series, site, tile, card.bands)
     return examples
 
 
-def tiles_to_read(
+def choose_tiles(
     sites: Sequence[Site], card: Card, open_shapes: OpenShapes, on_progress: Callable[[float], None]
-) -> list[tuple[Ground, Window]]:
-    """Every labelled tile on every date, then other tiles. Past a limit, an even sample of each."""
-    grounds = _grounds(sites, card.resolution[0], open_shapes)
-    labelled: list[tuple[Ground, Window]] = []
-    others: list[tuple[Ground, Window]] = []
-    for number, ground in enumerate(grounds):
-        for tile in Tiling(ground.grid.window, _TILE[card.units], 0).tiles(ground.grid.window):
-            on_progress(0.2 * number / len(grounds))
-            has_labels = any(label is not None for label in ground.labels(tile))
-            (labelled if has_labels else others).append((ground, tile))
-    if not labelled and any(member.labels for site in sites for member in site):
+) -> list[SiteTile]:
+    """Every labelled tile, and then the others. Past a limit, an even sample of each."""
+    gridded = _put_on_grids(sites, card.resolution[0], open_shapes)
+    labelled: list[SiteTile] = []
+    unlabelled: list[SiteTile] = []
+    for number, site in enumerate(gridded):
+        extent = site.grid.window
+        for tile in Tiling(extent, _TILE_SIDES[card.units], 0).tiles(extent):
+            on_progress(0.2 * number / len(gridded))
+            if any(label is not None for label in site.labels(tile)):
+                labelled.append((site, tile))
+            else:
+                unlabelled.append((site, tile))
+    if not labelled and any(image.labels for images in sites for image in images):
         raise CoppiceError("labels_off_image")
+    return _thinned(labelled, _MOST_LABELLED_PIXELS) + _thinned(unlabelled, _MOST_UNLABELLED_PIXELS)
 
-    return _thinned(labelled, MOST_LABELLED_PIXELS) + _thinned(others, MOST_OTHER_PIXELS)
+
+def open_labels(labels: Labels, of_clearing: bool = False) -> Shapes | None:
+    """The shapes of a vector file, each with its kind in LABEL_FIELD. None for a raster."""
+    if not Path(labels.source).exists():
+        raise CoppiceError("missing", path=labels.source)
+    if not holds_shapes(labels.source):
+        return None
+    shapes = read_shapes(labels.source)
+    # A layer that was drawn in the Train tab says what it teaches.
+    purposes = shapes.fields.get("teaches", np.zeros(0)).tolist()
+    other = VEGETATION if of_clearing else "clearing"
+    if other in purposes:
+        raise CoppiceError("labels_teach_other", name=Path(labels.source).name, purpose=other)
+    if of_clearing:
+        stated = stated_kinds(shapes, labels, CLEARING_FIELDS)
+    else:
+        stated = kinds_of(shapes, labels)
+    kinds = np.full(len(shapes.geometries), VEGETATION) if stated is None else stated
+    return Shapes(shapes.geometries, {LABEL_FIELD: kinds}, shapes.crs)
 
 
-def _grounds(sites: Sequence[Site], finest: float, open_shapes: OpenShapes) -> list[Ground]:
-    grids = [common_grid([site[0].scene], finest) for site in sites]
+def label_reader(labels: Labels, shapes: Shapes | None, sheet: Sheet, grid: Grid) -> LabelReader:
+    """Reads windows of the `shapes` from `open_labels` or, with none, of the mask raster."""
+    if shapes is not None:
+        pixels = in_pixels(shapes, grid, sheet.frame.crs)
+        return shape_reader(pixels, shapes.fields[LABEL_FIELD], grid.resolution)
+    mask = Mask.onto(labels.source, grid, placed=sheet.frame.placed, name=sheet.name)
+    classes = Classes.of(mask, labels.vegetation)
+
+    def read(window: Window) -> Array | None:
+        label = classes.read(window)
+        return None if np.isnan(label).all() else label
+
+    return read
+
+
+def _put_on_grids(
+    sites: Sequence[Site], finest: float, open_shapes: OpenShapes
+) -> list[GriddedSite]:
+    """Each CRS gets its own part of the shared plane, as do the sites with no georeference."""
+    grids = [common_grid([images[0].scene], finest) for images in sites]
     systems = list(dict.fromkeys(grid.crs for grid in grids))
-    # Places with no georeference are set side by side, far from any real coordinates.
-    spacing = 1024 * (max(grid.width for grid in grids) // 1024 + 1)
+    widest = max(grid.width for grid in grids)
+    spacing = 1024 * (widest // 1024 + 1)
     shapes_of = functools.cache(open_shapes)
 
-    grounds = []
-    for number, (site, grid) in enumerate(zip(sites, grids, strict=True)):
-        origin = number * spacing, 2**40
-        if site[0].sheet.frame.placed:
+    gridded = []
+    for number, (images, grid) in enumerate(zip(sites, grids, strict=True)):
+        if images[0].sheet.frame.placed:
             x, y = np.array(grid.transform @ (0, 0)) / finest
-            origin = round(x), round(-y) - 2**40 * systems.index(grid.crs)
-        readers = [
-            label_reader(m.labels, shapes_of(m.labels), m.sheet, grid) if m.labels else None
-            for m in site
-        ]
-        grounds.append(Ground(site, grid, readers, origin))
-    return grounds
+            origin = round(x), round(-y) - _FAR * systems.index(grid.crs)
+        else:
+            origin = number * spacing, _FAR
+        readers: list[LabelReader | None] = []
+        for image in images:
+            labels = image.labels
+            readers.append(
+                label_reader(labels, shapes_of(labels), image.sheet, grid) if labels else None
+            )
+        gridded.append(GriddedSite(images, grid, readers, origin))
+    return gridded
 
 
-def _thinned(tiles: list[tuple[Ground, Window]], most: float) -> list[tuple[Ground, Window]]:
-    pixels = sum(tile.width * tile.height * len(ground.site) for ground, tile in tiles)
-    if pixels <= most:
+def _thinned(tiles: list[SiteTile], most_pixels: float) -> list[SiteTile]:
+    pixels = sum(tile.width * tile.height * len(site.images) for site, tile in tiles)
+    if pixels <= most_pixels:
         return tiles
-    kept = np.linspace(0, len(tiles) - 1, max(int(len(tiles) * most / pixels), 1))
-    return [tiles[index] for index in kept.astype(int).tolist()]
+    count = max(int(len(tiles) * most_pixels / pixels), 1)
+    kept = np.linspace(0, len(tiles) - 1, count).astype(int)
+    return [tiles[index] for index in kept.tolist()]
 
 
-def _read(series: Series, ground: Ground, tile: Window, bands: Sequence[str]) -> list[Example]:
-    labels = ground.labels(tile)
+def _read_tile(
+    series: Series, site: GriddedSite, tile: Window, bands: Sequence[str]
+) -> list[Example]:
+    """A date with no labels here carries those on which the labelled dates agree."""
+    labels = site.labels(tile)
     known = [label for label in labels if label is not None]
     agreed = None
     if known:
         lowest, highest = np.fmin.reduce(known), np.fmax.reduce(known)
         agreed = np.where(lowest == highest, lowest, np.nan)
-    origin = ground.origin_of(tile)
 
     examples = []
-    for member, pixels, own in zip(ground.site, series.read(tile), labels, strict=True):
+    for date, pixels, own in zip(site.images, series.read(tile), labels, strict=True):
         if not pixels.clear.any():
             continue
-        label, carried = (
-            np.where(pixels.clear, np.nan if values is None else values, np.nan).astype(np.float16)
-            for values in (own, agreed)
-        )
         image = pixels.as_input(bands).transpose(1, 2, 0).astype(np.float16, order="C")
+        label = _where_clear(own, pixels.clear)
+        carried = _where_clear(agreed, pixels.clear) if own is None and known else None
         nir = pixels.as_input(["nir"])[0].astype(np.float16) if "nir" in pixels.bands else None
-        borrows = own is None and known
-        examples.append(
-            Example(image, label, origin, carried if borrows else None, nir, member.source)
-        )
+        examples.append(Example(image, label, site.origin_of(tile), carried, nir, date.source))
     return examples
+
+
+def _where_clear(label: Array | None, clear: Array) -> Array:
+    return np.where(clear, np.nan if label is None else label, np.nan).astype(np.float16)

@@ -1,11 +1,11 @@
-"""The images of a training job, gathered by the ground that they show."""
+"""The images of a training job, paired with their labels and grouped by the ground they show."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import repeat, zip_longest
+from itertools import zip_longest
 from pathlib import Path, PurePath
 
 import shapely
@@ -18,11 +18,12 @@ from ...imagery.sheet import Sheet
 from ...imagery.sources import open_image
 
 _LABEL_FILES = re.compile(r"\.(tiff?|png|bmp|gif|img|vrt|gpkg|shp|geojson|fgb)$", re.I)
-_MOSTLY = 0.9
+_SAME_SITE = 0.9  # the share of an image that must lie in a site for it to be one of its dates
+_OTHER_DATE = 0.3  # the share of a site that a larger, unlabelled image must cover to be one too
 
 
 @dataclass(frozen=True)
-class Member:
+class TrainingImage:
     sheet: Sheet
     labels: Labels | None
     source: int  # which of the job's images it is from
@@ -32,78 +33,87 @@ class Member:
         return Scene((self.sheet,))
 
 
-Site = list[Member]  # the first gives the grid; the rest are other dates of its ground
+Site = list[TrainingImage]  # the first gives the grid; the rest are other dates of its ground
 
 
-def open_members(
+def open_images(
     images: tuple[Image, ...],
     labels: tuple[Labels, ...],
-    others: tuple[Image, ...],
+    unlabelled: tuple[Image, ...],
     resolution: float | None,
     on_progress: Callable[[], None],
-) -> list[Member]:
-    """The nth labels go with the nth of `images`. The `others` have none."""
-    labels = labels * len(images) if len(labels) == 1 else labels
+) -> list[TrainingImage]:
+    """One for each raster. The nth labels go with the nth of `images`, or one set with them all."""
+    if len(labels) == 1:
+        labels *= len(images)
     if labels and len(labels) != len(images):
         raise CoppiceError("one_for_each", option="--labels", given=len(labels), count=len(images))
-    members: list[Member] = []
-    for source, (image, given) in enumerate(zip_longest(images + others, labels)):
+    opened = []
+    for source, (image, given) in enumerate(zip_longest(images + unlabelled, labels)):
         on_progress()
         sheets = open_image(image, resolution)
-        members += map(Member, sheets, _labels_of(sheets, given), repeat(source))
-    return members
+        for sheet, own_labels in zip(sheets, _labels_of(sheets, given), strict=True):
+            opened.append(TrainingImage(sheet, own_labels, source))
+    return opened
 
 
-def gather_sites(members: Sequence[Member]) -> list[Site]:
+def group_into_sites(images: Sequence[TrainingImage]) -> list[Site]:
     """Without a georeference, one stem is one place. With one, the footprints decide."""
     by_stem: dict[tuple[str, int, int], Site] = {}
-    placed = []
-    for member in members:
-        frame = member.sheet.frame
+    georeferenced = []
+    for image in images:
+        frame = image.sheet.frame
         if frame.placed:
-            placed.append(member)
+            georeferenced.append(image)
         else:
-            by_stem.setdefault((_stem(member.sheet), frame.width, frame.height), []).append(member)
+            key = _stem(image.sheet), frame.width, frame.height
+            by_stem.setdefault(key, []).append(image)
+    return [*by_stem.values(), *_group_by_footprint(georeferenced)]
 
-    sites: dict[int, Site] = {}
-    outlines = frames.outlines([member.sheet.frame for member in placed])
-    index = shapely.STRtree(outlines)
-    for number, member in enumerate(placed):
-        shares = {
-            other: outlines[number].intersection(outlines[other]).area / outlines[number].area
-            for other in sorted(index.query(outlines[number]))
-            if other in sites
+
+def _group_by_footprint(images: Sequence[TrainingImage]) -> list[Site]:
+    sites: dict[int, Site] = {}  # by the number of each one's first image
+    footprints = frames.outlines([image.sheet.frame for image in images])
+    index = shapely.STRtree(footprints)
+    for number, image in enumerate(images):
+        footprint = footprints[number]
+        overlaps = {
+            first: footprint.intersection(footprints[first]).area
+            for first in sorted(index.query(footprint))
+            if first in sites
         }
-        holder = next((other for other, share in shares.items() if share > _MOSTLY), None)
-        if holder is not None:
-            sites[holder].append(member)
+        holders = [first for first, area in overlaps.items() if area / footprint.area > _SAME_SITE]
+        if holders:
+            sites[holders[0]].append(image)
             continue
-        sites[number] = [member]
-        for other, share in shares.items():  # it may still be another date of a smaller site
-            if not member.labels and share * outlines[number].area > 0.3 * outlines[other].area:
-                sites[other].append(member)
-    return [*by_stem.values(), *sites.values()]
+        sites[number] = [image]
+        for first, area in overlaps.items():
+            if not image.labels and area > _OTHER_DATE * footprints[first].area:
+                sites[first].append(image)
+    return list(sites.values())
 
 
 def _labels_of(sheets: Sequence[Sheet], labels: Labels | None) -> list[Labels | None]:
     """A folder's files pair with the images by stem. An image with none is unlabelled."""
     if labels is None or not Path(labels.source).is_dir():
         return [labels] * len(sheets)
-    files = {
-        p.stem: str(p) for p in sorted(Path(labels.source).iterdir()) if _LABEL_FILES.search(p.name)
-    }
-
-    def file_of(stem: str) -> str | None:
-        """ISPRS names end in what they hold: top_potsdam_2_10_RGB goes with ..._10_label."""
-        tile = re.sub(r"_(RGB|IRRG|RGBIR)$", "", stem)
-        stems = [f"{tile}_label", f"{tile}_label_noBoundary", stem, f"{tile}_noBoundary"]
-        choices = stems if stem.startswith(("top_potsdam_", "top_mosaic_")) else [stem]
-        return next((files[choice] for choice in choices if choice in files), None)
-
-    paired = [file_of(_stem(sheet)) for sheet in sheets]
+    paths = sorted(Path(labels.source).iterdir())
+    files = {path.stem: str(path) for path in paths if _LABEL_FILES.search(path.name)}
+    paired: list[Labels | None] = []
+    for sheet in sheets:
+        found = [files[stem] for stem in _label_stems(_stem(sheet)) if stem in files]
+        paired.append(replace(labels, source=found[0]) if found else None)
     if not any(paired):
         raise CoppiceError("labels_do_not_pair", name=labels.source, example=_stem(sheets[0]))
-    return [replace(labels, source=file) if file else None for file in paired]
+    return paired
+
+
+def _label_stems(stem: str) -> list[str]:
+    """ISPRS names end in what they hold: top_potsdam_2_10_RGB goes with ..._10_label."""
+    if not stem.startswith(("top_potsdam_", "top_mosaic_")):
+        return [stem]
+    tile = re.sub(r"_(RGB|IRRG|RGBIR)$", "", stem)
+    return [f"{tile}_label", f"{tile}_label_noBoundary", stem, f"{tile}_noBoundary"]
 
 
 def _stem(sheet: Sheet) -> str:

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -25,6 +26,8 @@ class Network(nn.Module, ABC):
 
 
 class Siamese(Network):
+    """A network that also compares two dates' features."""
+
     @abstractmethod
     def compare(
         self,
@@ -48,11 +51,17 @@ class AlphaHead(nn.Module):
 
     def forward(self, features: Sequence[Tensor], alpha: Tensor) -> Tensor:
         steer = self.steer(alpha.log()[:, None])[..., None, None]
-        logits: Tensor = self.out(functional.relu(on_stack(self.hidden, features) + steer))
+        logits: Tensor = self.out(functional.relu(conv_on_parts(self.hidden, features) + steer))
         return logits
 
 
+def standardised(image: Tensor) -> Tensor:
+    """Scaled as ImageNet's networks expect, with no data left at 0."""
+    return (image - 0.45) / 0.225 * torch.sign(image)
+
+
 def conv(inputs: int, outputs: int, size: int) -> nn.Module:
+    """A convolution with batch normalisation and ReLU."""
     return nn.Sequential(
         nn.Conv2d(inputs, outputs, size, padding=size // 2, bias=False),
         nn.BatchNorm2d(outputs),
@@ -60,7 +69,7 @@ def conv(inputs: int, outputs: int, size: int) -> nn.Module:
     )
 
 
-def on_stack(layer: Any, parts: Sequence[Tensor]) -> Tensor:
+def conv_on_parts(layer: Any, parts: Sequence[Tensor]) -> Tensor:
     """A 1 x 1 convolution of the parts' channels together, without the cost of joining them."""
     weights = layer.weight.split([int(part.shape[1]) for part in parts], 1)
     total = functional.conv2d(parts[0], weights[0], layer.bias)
@@ -69,8 +78,10 @@ def on_stack(layer: Any, parts: Sequence[Tensor]) -> Tensor:
     return total
 
 
-def top_down(levels: Sequence[Tensor], laterals: nn.ModuleList, merges: nn.ModuleList) -> Tensor:
-    """A feature pyramid. `levels` run from fine to coarse, each half as wide as the last."""
+def feature_pyramid(
+    levels: Sequence[Tensor], laterals: nn.ModuleList, merges: nn.ModuleList
+) -> Tensor:
+    """Merge top-down. `levels` run from fine to coarse, each half as wide as the last."""
     *finer, features = (lateral(level) for lateral, level in zip(laterals, levels, strict=True))
     for merge in merges:
         features = merge(finer.pop() + functional.interpolate(features, scale_factor=2.0))
@@ -78,14 +89,16 @@ def top_down(levels: Sequence[Tensor], laterals: nn.ModuleList, merges: nn.Modul
     return merged
 
 
-def enlarged(values: Tensor, times: int) -> Tensor:
+def upsampled(values: Tensor, times: int) -> Tensor:
     """Bilinear, as arithmetic on whole rows: the runtimes' Resize is slow on a few channels."""
     wider = _more_rows(values.float().transpose(2, 3), times).transpose(2, 3)
     return _more_rows(wider, times)
 
 
 def _more_rows(values: Tensor, times: int) -> Tensor:
+    """Each new row is an old one, plus a share of the step to its neighbour."""
     offsets = values.new_tensor([[(row + 0.5) / times - 0.5] for row in range(times)])
     rises = functional.pad(values[:, :, 1:] - values[:, :, :-1], (0, 0, 1, 1))[:, :, :, None]
-    above, below = rises[:, :, :-1] * offsets.clamp(max=0), rises[:, :, 1:] * offsets.clamp(min=0)
+    above = rises[:, :, :-1] * offsets.clamp(max=0)
+    below = rises[:, :, 1:] * offsets.clamp(min=0)
     return (values[:, :, :, None] + above + below).flatten(2, 3)

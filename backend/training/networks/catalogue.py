@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from ...contract.card import Card
+from ...contract.card import Card, CardText
 from ...contract.jobs import PICTURE
+from ...contract.messages import Message
 from ...models.model import Model
 from ..export import load_weights
 from . import dino, weights
 from .base import Network, Siamese
-from .large import DeepLab, ResNetDecoder, Sam
-from .mobile_sam import MobileSam
+from .large import DeepLab, ResNetDecoder
+from .sam import MobileSam, Sam
 from .small import PictureNetwork, SpectralNetwork
 from .weights import Weights
 
@@ -22,9 +23,9 @@ SMALL, QUICK = "small", "quick"
 
 
 @dataclass(frozen=True)
-class Large:
+class PretrainedNetwork:
     weights: Weights
-    make: Callable[[Path | None], Network]  # given no weights, it is there to be loaded into
+    make: Callable[[Path | None], Network]  # from its weights, or from None to fill from a model
     find: Callable[[Weights, str | None], Path] = Weights.folder
 
 
@@ -34,25 +35,28 @@ def _checkpoint_or_folder(source: Weights, chosen: str | None) -> Path:
     return source.folder(chosen)
 
 
-_file = Weights.file
 LARGE = {
-    "sam2.1-tiny": Large(weights.SAM, Sam, _checkpoint_or_folder),
-    "sam2-tiny": Large(weights.SAM2, Sam, _checkpoint_or_folder),
-    "mobilesam": Large(weights.MOBILE_SAM, MobileSam, _file),
-    "mobilesamv2": Large(weights.MOBILE_SAM_V2, MobileSam, _file),
-    "unet": Large(weights.RESNET, partial(ResNetDecoder, "unet"), _file),
-    "deeplabv3+": Large(weights.RESNET, DeepLab, _file),
-    "dinov2": Large(weights.DINOV2, dino.Dinov2),
-    "dinov2-small": Large(weights.DINOV2, partial(dino.FrozenDino, dino.V2_SMALL, 8)),
+    "sam2.1-tiny": PretrainedNetwork(weights.SAM, Sam, _checkpoint_or_folder),
+    "sam2-tiny": PretrainedNetwork(weights.SAM2, Sam, _checkpoint_or_folder),
+    "mobilesam": PretrainedNetwork(weights.MOBILE_SAM, MobileSam, Weights.file),
+    "mobilesamv2": PretrainedNetwork(weights.MOBILE_SAM_V2, MobileSam, Weights.file),
+    "unet": PretrainedNetwork(weights.RESNET, partial(ResNetDecoder, "unet"), Weights.file),
+    "deeplabv3+": PretrainedNetwork(weights.RESNET, DeepLab, Weights.file),
+    "dinov2": PretrainedNetwork(weights.DINOV2, dino.Dinov2),
+    "dinov2-small": PretrainedNetwork(weights.DINOV2, partial(dino.FrozenDino, dino.V2_SMALL, 8)),
     # ViT-L costs fourteen times as much a token, so it is given a quarter as many.
-    "dinov2-large": Large(weights.DINOV2_LARGE, partial(dino.FrozenDino, dino.V2_LARGE, 16)),
-    "dinov3-small": Large(weights.DINOV3, partial(dino.FrozenDino, dino.V3_SMALL, 8)),
-    "dinov3-large": Large(weights.DINOV3_LARGE, partial(dino.FrozenDino, dino.V3_LARGE, 16)),
-    QUICK: Large(weights.DINOV2, partial(dino.Dinov2, depth=6)),
+    "dinov2-large": PretrainedNetwork(
+        weights.DINOV2_LARGE, partial(dino.FrozenDino, dino.V2_LARGE, 16)
+    ),
+    "dinov3-small": PretrainedNetwork(weights.DINOV3, partial(dino.FrozenDino, dino.V3_SMALL, 8)),
+    "dinov3-large": PretrainedNetwork(
+        weights.DINOV3_LARGE, partial(dino.FrozenDino, dino.V3_LARGE, 16)
+    ),
+    QUICK: PretrainedNetwork(weights.DINOV2, partial(dino.Dinov2, depth=6)),
 }
 
 
-def build(name: str, start: Model, chosen: str | None) -> tuple[Network, list[str]]:
+def build(name: str, start: Model, chosen: str | None) -> tuple[Network, Sequence[CardText]]:
     """The network, and credit for what it already knows. The small one begins as `start`.
 
     The large ones read three bands of a picture, so reflectance always gets the small one.
@@ -61,11 +65,12 @@ def build(name: str, start: Model, chosen: str | None) -> tuple[Network, list[st
         large = LARGE[name]
         with large.weights.loading():
             network = large.make(large.find(large.weights, chosen))
-        return network, [f"Started from {large.weights.credit}"]
+        return network, [Message("card_data_started_from", {"weights": large.weights.credit})]
     small = small_network(start.card)
     load_weights(small, start)
     return small, start.card.training_data
 
 
 def small_network(card: Card) -> Siamese:
+    """With random weights, for the card's kind of imagery."""
     return PictureNetwork() if card.units == PICTURE else SpectralNetwork(len(card.bands))

@@ -10,9 +10,8 @@ import transformers
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .base import Network, conv, enlarged
-from .large import standardised
-from .pretrained import load_whole
+from .base import Network, conv, standardised, upsampled
+from .weights import load_whole
 
 _CELLS = 16  # tokens along the side of a square
 _SMALL = {"hidden_size": 384, "num_attention_heads": 6, "num_hidden_layers": 12}
@@ -32,7 +31,9 @@ class Dino(Network):
 
     def __init__(self, backbone: Any, cell: int) -> None:
         super().__init__()
-        self.backbone, self.cell, self.crop = backbone, cell, cell * _CELLS
+        self.backbone = backbone
+        self.cell = cell
+        self.crop = cell * _CELLS
         self.window = self.crop, 2 * cell
         self.vegetation = nn.Conv2d(2 * backbone.config.hidden_size, 1, 1)
 
@@ -40,10 +41,10 @@ class Dino(Network):
         """The tokens of the middle block and the last, as a map."""
         config = self.backbone.config
         count, _, height, width = map(int, image.shape)
-        padded = functional.pad(
-            standardised(image), (0, -width % self.crop, 0, -height % self.crop)
-        )
-        side, scale = _CELLS * config.patch_size, config.patch_size / self.cell
+        padding = 0, -width % self.crop, 0, -height % self.crop
+        padded = functional.pad(standardised(image), padding)
+        side = _CELLS * config.patch_size
+        scale = config.patch_size / self.cell
         large = functional.interpolate(padded, scale_factor=scale, mode="bicubic")
         down, across = (int(length) // side for length in large.shape[2:])
         squares = large.reshape(count, 3, down, side, across, side).permute(0, 2, 4, 1, 3, 5)
@@ -57,15 +58,19 @@ class Dino(Network):
 
     def encode(self, image: Tensor) -> tuple[Tensor, Tensor]:
         features = self.cells(image)
-        return enlarged(self.vegetation(features), self.cell), features
+        return upsampled(self.vegetation(features), self.cell), features
 
 
 class Dinov2(Dino):
+    """ViT-S, cut to its first `depth` blocks."""
+
     def __init__(self, folder: Path | None, depth: int = 12) -> None:
         super().__init__(_backbone(V2_SMALL, folder, num_hidden_layers=depth), 8)
 
 
 class FrozenDino(Dino):
+    """Only its head learns, so the backbone's features can be worked out once."""
+
     def __init__(self, design: dict[str, Any], cell: int, folder: Path | None) -> None:
         super().__init__(_backbone(design, folder).requires_grad_(False), cell)
         self.squares_a_minute = round(2e10 / self.backbone.num_parameters())  # on two CPU cores
@@ -74,7 +79,7 @@ class FrozenDino(Dino):
 
     def head(self, cells: Tensor) -> tuple[Tensor, Tensor]:
         features = self.neck(cells)
-        return enlarged(self.vegetation(features), self.cell), features
+        return upsampled(self.vegetation(features), self.cell), features
 
     def encode(self, image: Tensor) -> tuple[Tensor, Tensor]:
         return self.head(self.cells(image))
@@ -91,7 +96,7 @@ def _backbone(design: dict[str, Any], folder: Path | None, **changes: int) -> An
             raise ValueError(backbone.config.model_type)
     if design["model_type"] == "dinov2_with_registers":
         _fix_positions(backbone.embeddings)
-    # A model file keeps no weight that its result does not depend on, and must load back whole.
+    # Export drops the weights that no output depends on, and the file must load back whole.
     backbone.embeddings.mask_token = None
     setattr(backbone, "norm" if hasattr(backbone, "norm") else "layernorm", nn.Identity())
     return backbone

@@ -1,4 +1,4 @@
-"""The woody clearing paper's network, which is trained from nothing on a user's own pairs."""
+"""The woody clearing paper's network, which is trained from scratch on a user's own pairs."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .base import AlphaHead, Siamese, conv, top_down
+from .base import AlphaHead, Siamese, conv, feature_pyramid
 
 _WIDTHS = 16, 24, 32, 48, 64
 _DECODER_WIDTH = 16
@@ -32,13 +32,18 @@ class ResidualSiamese(Siamese):
         self.vegetation = nn.Conv2d(_DECODER_WIDTH, 1, 1)
 
     def levels(self, image: Tensor) -> list[Tensor]:
+        """The encoder's features, from fine to coarse."""
         level = 4 * image.clamp(min=1e-6).sqrt()
         levels: list[Tensor] = []
         for block in self.encoder:
-            levels.append(level := block(functional.max_pool2d(level, 2) if levels else level))
+            if levels:
+                level = functional.max_pool2d(level, 2)
+            level = block(level)
+            levels.append(level)
         return levels
 
     def fuse(self, before: Sequence[Tensor], after: Sequence[Tensor], alpha: Tensor) -> Tensor:
+        """Logits of clearing, from two dates' levels."""
         both = [torch.cat(level, 1) for level in zip(before, after, strict=True)]
         logits: Tensor = self.change([self.fusion(both)], alpha)
         return logits.float()
@@ -77,7 +82,7 @@ class _Decoder(nn.Module):
         self.merges = nn.ModuleList(conv(_DECODER_WIDTH, _DECODER_WIDTH, 3) for _ in widths[1:])
 
     def forward(self, levels: Sequence[Tensor]) -> Tensor:
-        return top_down(levels, self.laterals, self.merges)
+        return feature_pyramid(levels, self.laterals, self.merges)
 
 
 def _resized(level: Tensor, doublings: int) -> Tensor:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .base import AlphaHead, Siamese, conv, enlarged, on_stack, top_down
+from .base import AlphaHead, Siamese, conv, conv_on_parts, feature_pyramid, upsampled
 
 
 class PictureNetwork(Siamese):
@@ -37,12 +37,13 @@ class PictureNetwork(Siamese):
         self.change = AlphaHead(width)
 
     def encode(self, image: Tensor) -> tuple[Tensor, Tensor]:
-        level = _even_light(image)
+        level = _normalise_locally(image)
         levels = []
         for stage in self.backbone:
-            levels.append(level := stage(level))
-        features = top_down(levels, self.laterals, self.merges)
-        return enlarged(self.vegetation(features), self._FEATURE_STRIDE), features
+            level = stage(level)
+            levels.append(level)
+        features = feature_pyramid(levels, self.laterals, self.merges)
+        return upsampled(self.vegetation(features), self._FEATURE_STRIDE), features
 
     def compare(
         self,
@@ -53,7 +54,7 @@ class PictureNetwork(Siamese):
         alpha: Tensor,
     ) -> Tensor:
         fused = self.fuse(torch.cat([before, after, (before - after).abs()], 1))
-        return enlarged(self.change([fused + self.context(fused)], alpha), self._FEATURE_STRIDE)
+        return upsampled(self.change([fused + self.context(fused)], alpha), self._FEATURE_STRIDE)
 
 
 class SpectralNetwork(Siamese):
@@ -65,21 +66,21 @@ class SpectralNetwork(Siamese):
         super().__init__()
         self.bands = bands
         self.spectrum = nn.Sequential(conv(bands + 1, 32, 1), conv(32, 16, 1))
-        self.texture = nn.Sequential(conv(16, 16, 3), conv(16, 16, 3), _surroundings(3))
+        self.texture = nn.Sequential(conv(16, 16, 3), conv(16, 16, 3), _box_filter(3))
         self.mix = conv(32, 16, 1)
         self.vegetation = nn.Conv2d(16, 1, 1)
         self.pixel = nn.Conv2d(2 * 16 + 3 * bands, 32, 1)
         self.scene = nn.Sequential(nn.Conv2d(3 * bands, 32, 1), nn.ReLU(), nn.Conv2d(32, 32, 1))
         self.fuse = nn.Sequential(nn.BatchNorm2d(32), nn.ReLU(), conv(32, 32, 1), conv(32, 16, 1))
         self.near = conv(16, 16, 3)
-        self.far = nn.Sequential(conv(16, 16, 3), _surroundings(5))
+        self.far = nn.Sequential(conv(16, 16, 3), _box_filter(5))
         self.change = AlphaHead(48)
 
     def encode(self, image: Tensor) -> tuple[Tensor, Tensor]:
         has_last_band = torch.sign(image[:, -1:])
         spectrum = self.spectrum(torch.cat([_log(image), has_last_band], 1))
         mix, norm, relu = self.mix.children()
-        mixed = relu(norm(on_stack(mix, [spectrum, self.texture(spectrum)])))
+        mixed = relu(norm(conv_on_parts(mix, [spectrum, self.texture(spectrum)])))
         return self.vegetation(mixed).float(), torch.cat([image, mixed.float()], 1)
 
     def compare(
@@ -92,40 +93,41 @@ class SpectralNetwork(Siamese):
     ) -> Tensor:
         old, new = before[:, : self.bands], after[:, : self.bands]
         old_forest, new_forest = before_forest[..., None, None], after_forest[..., None, None]
-        seen = torch.sign(old * new)
+        present = torch.sign(old * new)
         # Measured from each date's own forest, so that haze and season cancel.
-        old_excess, new_excess = (old - old_forest) * seen, (new - new_forest) * seen
+        old_excess = (old - old_forest) * present
+        new_excess = (new - new_forest) * present
         excesses = [_squash(old_excess), _squash(new_excess), _squash(new_excess - old_excess)]
         parts = [before[:, self.bands :], after[:, self.bands :], torch.cat(excesses, 1)]
-        pixel = on_stack(self.pixel, parts)
-        scene = self.scene(
-            torch.cat([_log(old_forest), _log(new_forest), _squash(new_forest - old_forest)], 1)
-        )
+        pixel = conv_on_parts(self.pixel, parts)
+        forests = [_log(old_forest), _log(new_forest), _squash(new_forest - old_forest)]
+        scene = self.scene(torch.cat(forests, 1))
         fused = self.fuse(pixel + scene)
         near = self.near(fused)
         logits: Tensor = self.change([fused, near, self.far(near)], alpha)
         return logits.float()
 
 
-def _surroundings(size: int) -> nn.Module:
+def _box_filter(size: int) -> nn.Module:
     # Not a dilated convolution: torch's bf16 CPU kernel gives those NaN gradients.
     return nn.AvgPool2d(size, stride=1, padding=size // 2)
 
 
-def _even_light(image: Tensor) -> Tensor:
+def _normalise_locally(image: Tensor) -> Tensor:
     """Local brightness, cast and most contrast taken out, as those vary most by camera."""
     present = torch.sign(image)
     weight, total, squares = (
-        functional.avg_pool2d(_shrunk(values, 16), 3, stride=1, padding=1)
+        functional.avg_pool2d(_downsampled(values, 16), 3, stride=1, padding=1)
         for values in (present, image, image * image)
     )
     mean = total / (weight + 1e-4)
-    spread = (squares / (weight + 1e-4) - mean * mean).clamp(min=1e-6).mean(1, keepdim=True).sqrt()
-    return (image - enlarged(mean, 16)) * enlarged(1 / (spread + 0.06), 16) * present
+    variance = squares / (weight + 1e-4) - mean * mean
+    spread = variance.clamp(min=1e-6).mean(1, keepdim=True).sqrt()
+    return (image - upsampled(mean, 16)) * upsampled(1 / (spread + 0.06), 16) * present
 
 
-def _shrunk(values: Tensor, times: int) -> Tensor:
-    """Rows first, for the same reason as in `enlarged`."""
+def _downsampled(values: Tensor, times: int) -> Tensor:
+    """Block means, taken over rows first, which the runtimes do faster on a few channels."""
     count, channels, _, width = values.shape
     rows = values.reshape(count, channels, -1, times, width).mean(3)
     return functional.avg_pool2d(rows, (1, times))

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from pickle import UnpicklingError  # nosec B403 (only the error that torch raises)
+from typing import Any
 
 import huggingface_hub
 import transformers
@@ -27,6 +28,7 @@ class Weights:
     files: tuple[str, ...] = ("config.json", "model.safetensors")  # the last holds the weights
 
     def folder(self, chosen: str | None = None) -> Path:
+        """The folder that holds the files: within the user's `chosen` one, or downloaded."""
         transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
         transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         if chosen:
@@ -39,6 +41,7 @@ class Weights:
             raise CoppiceError("no_weights", repository=self.repository) from error
 
     def file(self, chosen: str | None = None) -> Path:
+        """The file that holds the weights, which `chosen` may name itself."""
         if chosen and Path(chosen).is_file():
             return Path(chosen)
         return self.folder(chosen) / self.files[-1]
@@ -70,7 +73,7 @@ class Weights:
         )
 
     def _download(self) -> Path:
-        """Asked for file by file at a commit, what is cached needs no connection."""
+        """File by file at one commit, so that cached files need no connection."""
         commit = self.revision or self._first_commit()
 
         def fetch(name: str) -> Path:
@@ -78,7 +81,8 @@ class Weights:
 
         paths = {name: fetch(name) for name in self.files}
         if SHARDS in paths:
-            for shard in sorted(set(json.loads(paths[SHARDS].read_bytes())["weight_map"].values())):
+            index = json.loads(paths[SHARDS].read_bytes())
+            for shard in sorted(set(index["weight_map"].values())):
                 fetch(shard)
         return paths[self.files[0]].parent
 
@@ -97,11 +101,22 @@ class Weights:
 
 
 @dataclass(frozen=True)
-class Checkpoint(Weights):
+class ManualWeights(Weights):
     """A file that its publisher keeps outside the hub, so the user has to fetch it."""
 
     def _download(self) -> Path:
         raise CoppiceError("weights_by_hand", file=self.files[-1], repository=self.repository)
+
+
+def load_whole(kind: Any, folder: Path, **settings: Any) -> Any:
+    """A Transformers model from a local folder, and never the code that may lie beside it.
+
+    Missing weights are refused: Transformers would fill them in at random.
+    """
+    model, report = kind.from_pretrained(folder, output_loading_info=True, **settings)
+    if report["missing_keys"]:
+        raise ValueError(f"{min(report['missing_keys'])} is missing")
+    return model.eval()
 
 
 SAM = Weights(
@@ -110,10 +125,10 @@ SAM = Weights(
     "SAM 2.1 (Meta, Apache-2.0)",
 )
 SAM2 = Weights("facebook/sam2-hiera-tiny", None, "SAM 2 (Meta, Apache-2.0)")
-MOBILE_SAM = Checkpoint(
+MOBILE_SAM = ManualWeights(
     "ChaoningZhang/MobileSAM", None, "MobileSAM (Zhang et al., Apache-2.0)", ("mobile_sam.pt",)
 )
-MOBILE_SAM_V2 = Checkpoint(
+MOBILE_SAM_V2 = ManualWeights(
     "ChaoningZhang/MobileSAM", None, "MobileSAMV2 (Zhang et al., Apache-2.0)", ("mobile_sam.pt",)
 )
 DINOV2 = Weights(

@@ -1,1 +1,1 @@
-"""Made-up changes of ground, camera and weather, applied to real imagery."""
+"""Augmentation: random shapes, and changes of camera and light."""

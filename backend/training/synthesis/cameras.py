@@ -1,4 +1,4 @@
-"""The same ground through another camera, light and season."""
+"""Colour augmentation: the same ground through another camera, light and season."""
 
 from __future__ import annotations
 
@@ -13,28 +13,28 @@ _GREY = np.full((3, 3), 1 / 3)
 
 
 def photograph(rng: Generator, picture: Array) -> Array:
-    """`picture` is [rows, columns, red green blue], from 0 to 1."""
+    """Apply a random set of changes to [rows, columns, red green blue], from 0 to 1."""
     picture = np.ascontiguousarray(picture)
-    for chance, change in (
-        (0.3, _brown),
+    for probability, change in (
+        (0.3, _senesce),
         (0.9, _recolour),
         (0.35, _shade),
         (0.35, _stretch),
         (0.8, _expose),
-        (0.3, _cast),
-        (0.45, _tone),
+        (0.3, _colour_cast),
+        (0.45, _tone_curves),
         (0.15, _duotone),
-        (0.6, _focus),
+        (0.6, _blur_or_sharpen),
         (0.3, _add_noise),
         (0.3, _compress),
     ):
-        if rng.random() < chance:
+        if rng.random() < probability:
             picture = np.clip(change(rng, picture), 0, 1, dtype=np.float32)
     return np.asarray(np.maximum(picture, 1e-3))
 
 
 def restyle(rng: Generator, picture: Array) -> Array:
-    """Looks that training never shows, to validate on cameras that a model has not met."""
+    """Apply a style that `photograph` never gives, to validate a model on unseen cameras."""
     bands = cv2.split((picture * 255).astype(np.uint8))
     local = cv2.createCLAHE(4, (2, 2))
     styles = [
@@ -48,7 +48,7 @@ def restyle(rng: Generator, picture: Array) -> Array:
     return np.asarray(np.dstack(shapes.one_of(rng, styles)).clip(1) / 255)
 
 
-def _brown(rng: Generator, picture: Array) -> Array:
+def _senesce(rng: Generator, picture: Array) -> Array:
     """Leaves and grass die back, everywhere or in patches."""
     greenness = np.maximum(cv2.transform(picture, np.array([[-0.6, 1, -0.4]])), 0)
     strength = rng.uniform(0.6, 1.4) + 0.4 * shapes.field(rng, len(picture), rng.uniform(6, 50))
@@ -74,7 +74,8 @@ def _expose(rng: Generator, picture: Array) -> Array:
     darkest = min(float(np.quantile(picture[::4, ::4], 0.02)), 0.35)
     black = rng.uniform(0, 1.1) * darkest if rng.random() < 0.7 else -rng.uniform(0, 0.25)
     stretched = np.maximum((picture - black) / (1 - black), 1e-4)
-    gamma, gain = shapes.log_uniform(rng, 0.7, 1.45), shapes.log_uniform(rng, 0.65, 1.4)
+    gamma = shapes.log_uniform(rng, 0.7, 1.45)
+    gain = shapes.log_uniform(rng, 0.65, 1.4)
     return np.asarray(gain * stretched**gamma)
 
 
@@ -85,13 +86,14 @@ def _stretch(rng: Generator, picture: Array) -> Array:
     return np.asarray(picture + rng.uniform(0.5, 1) * (stretched + 0.3 * low - picture))
 
 
-def _cast(rng: Generator, picture: Array) -> Array:
+def _colour_cast(rng: Generator, picture: Array) -> Array:
     """A poor white balance, or too much or too little haze taken out of one band."""
-    gain, offset = np.exp(rng.normal(0, 0.14, 3)), rng.normal(0, 0.06, 3) * (1, 0.6, 1.6)
+    gain = np.exp(rng.normal(0, 0.14, 3))
+    offset = rng.normal(0, 0.06, 3) * (1, 0.6, 1.6)
     return cv2.transform(picture, np.column_stack([np.diag(gain), offset]))
 
 
-def _tone(rng: Generator, picture: Array) -> Array:
+def _tone_curves(rng: Generator, picture: Array) -> Array:
     """Each band on its own curve. The labelled trees all have blue shadows, which others lack."""
     mean = picture[::4, ::4].mean((0, 1)) + 1e-3
     wanted = mean.mean() * np.exp(rng.normal((0, 0.05, -0.3), (0.25, 0.2, 0.45)))
@@ -100,13 +102,14 @@ def _tone(rng: Generator, picture: Array) -> Array:
 
 
 def _duotone(rng: Generator, picture: Array) -> Array:
-    """Colour that says nothing, so that shape and texture have to."""
+    """Replace the colours, so that the network must go by shape and texture."""
     grey = cv2.transform(picture, rng.dirichlet((2, 2, 1))[None])[..., None]
-    shadow, light = rng.uniform(0, 0.2, 3), rng.uniform(0.3, 1.3, 3)
+    shadow = rng.uniform(0, 0.2, 3)
+    light = rng.uniform(0.3, 1.3, 3)
     return np.asarray(shadow.astype(np.float32) + grey * light.astype(np.float32))
 
 
-def _focus(rng: Generator, picture: Array) -> Array:
+def _blur_or_sharpen(rng: Generator, picture: Array) -> Array:
     blurred = cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.5, 1.3))
     sharpening = -1 if rng.random() < 0.4 else rng.uniform(0.3, 2.5)
     return np.asarray(picture + sharpening * (picture - blurred))

@@ -38,7 +38,9 @@ def blobs(rng: Generator, size: int, grain: float, cover: float) -> Array:
 def block(rng: Generator, size: int, side: float) -> Array:
     """A rectangle at any angle, like a field or a felling coupe."""
     sides = side * rng.uniform(0.5, 1.6, 2)
-    corners = cv2.boxPoints((tuple(rng.uniform(0, size, 2)), tuple(sides), rng.uniform(0, 90)))
+    centre = rng.uniform(0, size, 2)
+    angle = rng.uniform(0, 90)
+    corners = cv2.boxPoints((tuple(centre), tuple(sides), angle))
     mask = np.zeros((size, size), np.uint8)
     cv2.fillConvexPoly(mask, corners.astype(np.int32), 1)
     return mask.astype(bool)
@@ -52,6 +54,23 @@ def track(rng: Generator, size: int, width: int) -> Array:
     return mask.astype(bool)
 
 
+def change_mask(rng: Generator, trees: Array) -> Array:
+    """Where to paste other ground: nowhere, a block, everywhere, patches, or crowns."""
+    size = len(trees)
+    choice = rng.random()
+    if choice < 0.3:
+        return np.zeros_like(trees)
+    if choice < 0.5:
+        return block(rng, size, log_uniform(rng, 20, size))
+    if choice < 0.55:
+        return np.ones_like(trees)
+    patches = blobs(rng, size, log_uniform(rng, 16, 80), rng.uniform(0.1, 0.6))
+    if choice < 0.7:
+        return patches
+    # Whole crowns go, with their shadows, and the ground between them stays.
+    return np.asarray(patches & (cv2.dilate(trees.astype(np.uint8), np.ones((7, 7))) > 0))
+
+
 def missing_data(rng: Generator, size: int) -> Array:
     """Where a window runs off its image, or into a masked cloud."""
     if rng.random() < 0.3:
@@ -62,6 +81,13 @@ def missing_data(rng: Generator, size: int) -> Array:
     return mask
 
 
+def turned(rng: Generator, image: Array) -> Array:
+    """In any of a square's eight orientations."""
+    rotated = np.rot90(image, int(rng.integers(4)))
+    return rotated[:: rng.choice([1, -1])]
+
+
 def shifted(image: Array, columns: float, rows: float) -> Array:
+    """Moved by so many pixels, and mirrored in at the edge."""
     matrix = np.array([[1, 0, columns], [0, 1, rows]], np.float32)
     return cv2.warpAffine(image, matrix, image.shape[1::-1], borderMode=cv2.BORDER_REFLECT)

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.random import Generator
 
 from ...arrays import Array
-from ..pairs import Pair
-from . import shapes
+from ...training.pairs import ImagePair, forest_medians
+from ...training.synthesis import shapes
 from .sensors import observe
 
 SIZE = 48
@@ -80,7 +80,7 @@ def paint(rng: Generator, spectra: Spectra) -> Landscape:
     return Landscape(dates, forest, tuple((leaf_fall > 0) & is_autumn))
 
 
-def compose(rng: Generator, landscape: Landscape, spectra: Spectra) -> Pair:
+def compose(rng: Generator, landscape: Landscape, spectra: Spectra) -> ImagePair:
     """Fell part of the second date's forest, and see both dates through a sensor."""
     dates, standing = landscape.dates.copy(), landscape.forest
     felled = np.zeros((SIZE, SIZE), np.float32)
@@ -102,14 +102,14 @@ def compose(rng: Generator, landscape: Landscape, spectra: Spectra) -> Pair:
     # In a scene wider than this square, most of the forest is left standing.
     wider = rng.random() < 0.5 and (cover[1] > 0.5).sum() > 50
     trees = cover[[1, 1] if wider else [0, 1]] > 0.5
-    forest = usual_forest(images, trees)
+    forest = forest_medians(images, trees)
     if rng.random() < 0.25:
         missing = shapes.missing_data(rng, SIZE)
         images[:, missing], vegetation[:, missing], lost[:, missing] = 0, np.nan, np.nan
-    return Pair(images, vegetation, lost, forest)
+    return ImagePair(images, vegetation, lost, forest)
 
 
-def patchwork(rng: Generator, spectra: Spectra) -> Pair:
+def patchwork(rng: Generator, spectra: Spectra) -> ImagePair:
     """Small fields, each a real point on two real dates, with the air that it really had."""
     count, wooded = int(rng.choice([3, 4, 6])), rng.uniform(0.2, 0.7)
     kinds = rng.choice(3, count * count, p=[wooded, 0.75 - wooded, 0.25])
@@ -130,16 +130,8 @@ def patchwork(rng: Generator, spectra: Spectra) -> Pair:
     else:
         images[..., 4:] *= rng.random() < 0.6
     trees = painted(np.array([kinds != 1, kinds == 0]))
-    forest = usual_forest(images, trees)
-    return Pair(images, trees, trees & ~trees[::-1], forest)
-
-
-def usual_forest(images: Array, trees: Array) -> Array:
-    medians = np.zeros((2, 2, images.shape[-1]))
-    for date, where in enumerate(trees):
-        if where.any():
-            medians[date] = np.median(images[[date, 1 - date]][:, where][:, ::3], 1)
-    return medians
+    forest = forest_medians(images, trees)
+    return ImagePair(images, trees, trees & ~trees[::-1], forest)
 
 
 def _pick(rng: Generator, groups: Sequence[Array]) -> Array:

@@ -7,22 +7,23 @@ import numpy as np
 from numpy.random import Generator
 
 from ...arrays import Array
-from . import shapes
-from .pictures import Place
+from ...training.synthesis import shapes
+from .pictures import LabelledScene
 
 _SIZE, _RESOLUTION = 256, 0.6
 _LEAVES = np.array([[0.25, 0.42, 0.2], [0.4, 0.55, 0.3], [0.5, 0.48, 0.18]], np.float32)
 _TWIGS = np.array([[0.45, 0.38, 0.35], [0.5, 0.45, 0.47], [0.35, 0.28, 0.22]], np.float32)
 
 
-def render(rng: Generator) -> Place:
+def render(rng: Generator) -> LabelledScene:
     """A wood, perhaps beside open ground of like colours, on two dates with their own sun."""
     height, crowns = _crowns(rng, shapes.log_uniform(rng, 3.5, 14))
     evergreen = shapes.field(rng, _SIZE, 50) + rng.normal(0, 0.4, crowns.max() + 1)[crowns]
     deciduous = evergreen < rng.uniform(0.3, 2.5)
     wooded = ~shapes.block(rng, _SIZE, 190) if rng.random() < 0.7 else np.ones_like(deciduous)
     relief = rng.uniform(0, 12) * shapes.field(rng, _SIZE, rng.uniform(50, 120))
-    is_cut, dates = rng.random() < 0.5, []
+    is_cut = rng.random() < 0.5
+    dates = []
     for is_winter in (False, rng.random() < 0.4):
         bare = deciduous & is_winter
         leaves, twigs = (rng.dirichlet((1, 1, 1)) @ colours for colours in (_LEAVES, _TWIGS))
@@ -33,7 +34,7 @@ def render(rng: Generator) -> Place:
         surface = relief + wooded * np.where(bare, 0.3 * height, height)
         picture = cv2.GaussianBlur(colour * _light(rng, surface), (0, 0), rng.uniform(0.3, 0.7))
         dates.append(np.dstack([picture.clip(0.01, 1), wooded]).astype(np.float32))
-    return Place(dates, _RESOLUTION)
+    return LabelledScene(dates, _RESOLUTION)
 
 
 def _crowns(rng: Generator, width: float) -> tuple[Array, Array]:
@@ -88,7 +89,6 @@ def _cutover(rng: Generator, colour: Array) -> Array:
 def _field(rng: Generator, colour: Array) -> Array:
     """Patchy, grainy and sometimes in rows, but with no shadows of its own."""
     grains = (rng.uniform(0, 0.04) * shapes.field(rng, _SIZE, grain) for grain in (1, 4, 15, 50))
-    rows = (
-        (rng.random() < 0.4) * rng.uniform(0, 0.08) * np.sin(np.arange(_SIZE) * rng.uniform(0.5, 2))
-    )
+    contrast = (rng.random() < 0.4) * rng.uniform(0, 0.08)
+    rows = contrast * np.sin(np.arange(_SIZE) * rng.uniform(0.5, 2))
     return np.asarray(colour * rng.uniform(0.8, 1.4) * np.exp(sum(grains) + rows)[..., None])

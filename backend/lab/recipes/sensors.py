@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from ...arrays import Array
 from ...imagery.haze import MICRONS
-from . import shapes
+from ...training.synthesis import shapes
 
 _WAVELENGTHS = np.array(list(MICRONS.values()), np.float32) / MICRONS["blue"]
 
