@@ -113,7 +113,7 @@ def test_classes_are_chosen_and_the_report_repeats_them(tmp_path, out, image):
     assert refusal(out, image, model=model, classes="0,1,2") == "every_class"
     assert refusal(out, image, classes="1") == "model_has_no_classes"
     seen = run(InspectJob((image,), model), lambda event: None).result
-    assert seen["classes"] == {"names": ("a", "b", "c"), "chosen": ()}
+    assert seen["classes"] == {"names": ["a", "b", "c"], "chosen": []}
     assert seen["model"]["resolution"] == [0.5, 0.5]
 
     summary = check(out, image, model, winners(logits()) != 1, classes="A, 2")
