@@ -30,8 +30,8 @@ from ...imagery.labels import (
     shape_reader,
     stated_kinds,
 )
+from ...imagery.scenes import Sheet
 from ...imagery.series import Series
-from ...imagery.sheet import Sheet
 from ...inference.tiles import Tiling
 from ...io.vectors import Shapes, read_shapes
 from .example import Example

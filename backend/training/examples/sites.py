@@ -13,8 +13,7 @@ import shapely
 from ...contract.errors import CoppiceError
 from ...contract.jobs import Image, Labels
 from ...imagery import frames
-from ...imagery.scenes import Scene
-from ...imagery.sheet import Sheet
+from ...imagery.scenes import Scene, Sheet
 from ...imagery.sources import open_image
 
 _LABEL_FILES = re.compile(r"\.(tiff?|png|bmp|gif|img|vrt|gpkg|shp|geojson|fgb)$", re.I)
