@@ -35,7 +35,7 @@ def tr(text: str, context: str | None = None) -> str:
 
 
 def stored(text: str) -> str:
-    """English that Coppice keeps in files and jobs, as in a model's card."""
+    """Translate English that a job or the catalogue keeps, such as a choice or a model's title."""
     return language().stored(text)
 
 
@@ -50,10 +50,8 @@ def in_language(job: Job) -> Job:
     return replace(job, **settings)
 
 
-def say(message: Message | dict[str, Any]) -> str:
+def say(message: Message) -> str:
     """A backend message, from an event or from a job's result."""
-    if isinstance(message, dict):
-        message = Message(**message)
     return redact(language().say(message.id, message.args))
 
 

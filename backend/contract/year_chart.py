@@ -9,7 +9,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .kinds import CHANGES, GREEN_UP
+from .kinds import CHANGES, KINDS
 from .results.summary import Year
 
 _MOST_STEPS = 4  # between the gridlines
@@ -48,9 +48,11 @@ class BarGroup:
 class YearPlot:
     def __init__(self, years: Sequence[Year]) -> None:
         self._years = years
-        # Imagery that tells trees from weeds has no green-up, and needs no room for it.
-        has_green_up = any(year.hectares(GREEN_UP) for year in years)
-        self.kinds = [kind for kind in CHANGES if kind != GREEN_UP or has_green_up]
+        self.kinds = [
+            kind
+            for kind in CHANGES
+            if not KINDS[kind].is_minor or any(year.hectares(kind) for year in years)
+        ]
         most = max(year.hectares(kind) for year in years for kind in self.kinds) or 1
         self._step = round_step(most / _MOST_STEPS)
         self._steps = math.ceil(most / self._step)

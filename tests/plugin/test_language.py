@@ -16,6 +16,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QLocale
 from qgis.PyQt.QtWidgets import QAbstractButton, QGroupBox, QLabel, QTabBar, QWidget
 
+from coppice.backend.contract.messages import Message
 from coppice.backend.contract.messages.catalogues import nearest
 from coppice.plugin.layout.fonts import Font
 from coppice.plugin.wording import hectares, language, say, tr
@@ -85,7 +86,7 @@ def test_the_language_and_the_numbers_are_those_of_qgis(choose):
         assert language().code == code
     assert tr("{0:g} to {1:g} m").format(0.5, 2) == "0,5 to 2 m"
     choose("es", "es_MX")
-    assert "1.5" in say({"id": "aligned", "args": {"name": "a", "pixels": 1.5, "metres": 15}})
+    assert "1.5" in say(Message("aligned", {"name": "a", "pixels": 1.5, "metres": 15}))
     QgsSettings().setValue("locale/globalLocale", "pt_BR")
     choose("en_US", "en_US")
     assert hectares(1234.5) == "1234,50"

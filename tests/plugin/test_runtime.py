@@ -10,6 +10,7 @@ from osgeo import gdal
 from qgis.core import QgsNetworkAccessManager
 from qgis.PyQt.QtNetwork import QNetworkProxy
 
+from coppice.backend.contract.messages import Message
 from coppice.plugin.credentials import redact
 from coppice.plugin.resources import SAMPLE
 from coppice.plugin.runtime import environment, pins
@@ -44,7 +45,7 @@ def test_numbers_read_well():
 
 
 def test_messages_name_no_command_line_option():
-    text = say({"id": "no_resolution", "args": {"name": "a (--b)"}})
+    text = say(Message("no_resolution", {"name": "a (--b)"}))
     assert text.startswith("a (--b) has")
     assert "--resolution" not in text
 

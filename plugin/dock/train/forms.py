@@ -15,7 +15,7 @@ from ....backend.contract.jobs.catalogue import PROMPTED
 from ...labelling.purposes import CLEARING
 from ...processing.base import Parameters
 from ...processing.imagery import AFTER, BEFORE, UNLABELLED
-from ...processing.train_parameters import licence_line
+from ...processing.training import licence_line
 from ...sources.view import view_extent
 from ...wording import tr
 from ..fields import Fields
