@@ -1,4 +1,4 @@
-"""The algorithms that turn a result into figures."""
+"""The algorithms that give a result's hectares and its accuracy."""
 
 import csv
 import json
@@ -56,7 +56,7 @@ def result(mapped, tmp_path):
 
 
 @pytest.fixture
-def figure(run_algorithm, result):
+def analyse(run_algorithm, result):
     def run(name, out=None, log=None, **parameters):
         paths = {"RESULT": str(result), "OUTPUT": out and str(result / out)}
         return run_algorithm(f"coppice:{name}", {**paths, **parameters}, log)
@@ -166,7 +166,7 @@ def test_learning_asks_for_the_training_tier(run_algorithm, tmp_path):
     assert "training tier" in run_algorithm("coppice:learn", parameters).error
 
 
-def test_stands_go_as_qgis_shows_them(figure, strips):
+def test_stands_go_as_qgis_shows_them(analyse, strips):
     rows = [(100 * n + 1, 100 * n + 101, n, f"S{n}", ["a list"]) for n in range(4)]
     stands = strips(["fid:integer", "name:string", "tags:stringlist"], *rows)
     owners = strips(["stand:string", "owner:string"], (0, 1, "S1", "Parish"), name="Owners")
@@ -180,7 +180,9 @@ def test_stands_go_as_qgis_shows_them(figure, strips):
     stands.startEditing()
     stands.changeAttributeValue(3, 1, "Renamed")
 
-    run = figure("stands", "t.gpkg", STANDS=QgsProcessingFeatureSourceDefinition(stands.id(), True))
+    run = analyse(
+        "stands", "t.gpkg", STANDS=QgsProcessingFeatureSourceDefinition(stands.id(), True)
+    )
     stands.rollBack()
     found = {(row["name"], row["Owners_owner"]) for row in rows_of(run)}
     assert found == {("S1", "Parish"), ("Renamed", "")}
@@ -188,13 +190,13 @@ def test_stands_go_as_qgis_shows_them(figure, strips):
     assert Path(run.outputs["XLSX"]).exists()
     stands.removeSelection()
     none = QgsProcessingFeatureSourceDefinition(stands.id(), True)
-    assert "filter and selection" in figure("stands", "u.gpkg", STANDS=none).error
+    assert "filter and selection" in analyse("stands", "u.gpkg", STANDS=none).error
 
 
-def test_a_stand_off_the_image_is_drawn_as_not_assessed(figure, strips, project, tmp_path):
+def test_a_stand_off_the_image_is_drawn_as_not_assessed(analyse, strips, project, tmp_path):
     stands = strips(["name:string"], (1, 999, "All"), (900, 1100, "Edge"), (2000, 2100, "Off"))
-    figure("stands", "table.gpkg", STANDS=stands)
-    figure("stands", "table.gpkg", STANDS=stands, OVERWRITE=True)
+    analyse("stands", "table.gpkg", STANDS=stands)
+    analyse("stands", "table.gpkg", STANDS=stands, OVERWRITE=True)
     reopen(project, tmp_path / "survey.qgz")
     (group,) = project.layerTreeRoot().findGroups()
     latest, earlier = group.findLayers()
@@ -206,10 +208,10 @@ def test_a_stand_off_the_image_is_drawn_as_not_assessed(figure, strips, project,
     assert off == ["Not assessed"]
 
 
-def test_permits_split_the_clearing_that_counts(figure, strips, project, tmp_path):
+def test_permits_split_the_clearing_that_counts(analyse, strips, project, tmp_path):
     fields = ["start:date", "end:date"]
     permits = strips(fields, (0, 400, "2017-01-01", "2020-01-01"), (400, 700, None, "2015-01-01"))
-    run = figure("permits", "check.gpkg", PERMITS=permits, CUT_OFF="2020-12-31", TOLERANCE=0)
+    run = analyse("permits", "check.gpkg", PERMITS=permits, CUT_OFF="2020-12-31", TOLERANCE=0)
     statuses = json.loads(run.outputs["STATUSES"])
     split = [statuses[key] for key in ("permitted", "outside the dates", "outside the boundary")]
     assert sum(split) == pytest.approx(statuses["before the cut-off"])
@@ -227,25 +229,25 @@ def test_permits_split_the_clearing_that_counts(figure, strips, project, tmp_pat
     assert project.mapLayersByName("Clearing by cut-off date")
 
 
-def test_the_forest_drops_clearing_from_the_totals_and_the_export(figure, strips):
-    everything = figure("totals").outputs["CLEARED"]
+def test_the_forest_drops_clearing_from_the_totals_and_the_export(analyse, strips):
+    everything = analyse("totals").outputs["CLEARED"]
     forest = strips([], (0, 500))
-    run = figure("totals", FOREST=forest, FOREST_AREA=0.5)
+    run = analyse("totals", FOREST=forest, FOREST_AREA=0.5)
     cleared = [e for e in json.loads(run.outputs["TOTALS"]) if e["kind"] == "clearing"]
     dropped = sum(area for entry in cleared for area in entry["dropped"].values())
     assert dropped > 0
     assert run.outputs["CLEARED"] + dropped == pytest.approx(everything)
     assert "Outside your forest layer" in run.log.textLog()
 
-    path = figure("export", "p.geojson", FOREST=forest, FOREST_AREA=0.5, KINDS=["clearing"])
+    path = analyse("export", "p.geojson", FOREST=forest, FOREST_AREA=0.5, KINDS=["clearing"])
     patches = json.loads(Path(path.outputs["OUTPUT"]).read_bytes())["features"]
     exported = sum(patch["properties"]["hectares"] for patch in patches)
     assert exported == pytest.approx(run.outputs["CLEARED"], abs=1e-4)
 
 
-def test_the_layout_keeps_text_as_text_and_survives_reopening(figure, strips, project, tmp_path):
+def test_the_layout_keeps_text_as_text_and_survives_reopening(analyse, strips, project, tmp_path):
     stands = strips(["name:string"], (1, 500, AWKWARD), (500, 999, "x" * 250))
-    run = figure("report", "r.html", STANDS=stands, SHEETS=True, TITLE=AWKWARD)
+    run = analyse("report", "r.html", STANDS=stands, SHEETS=True, TITLE=AWKWARD)
     assert not run.log.errors
     reopen(project, tmp_path / "survey.qgz")
     layout = project.layoutManager().layoutByName(run.outputs["LAYOUT"])
@@ -271,18 +273,18 @@ def test_the_layout_keeps_text_as_text_and_survives_reopening(figure, strips, pr
     assert pages[-1].count("x") >= 250
 
 
-def test_a_long_table_flows_over_pages_and_loses_no_row(figure, strips):
+def test_a_long_table_flows_over_pages_and_loses_no_row(analyse, strips):
     stands = strips(["name:string"], *((7 * n, 7 * n + 7, f"Strip-{n}.") for n in range(130)))
-    pages = pages_of(figure("report", "r.html", STANDS=stands).outputs["PDF"])
+    pages = pages_of(analyse("report", "r.html", STANDS=stands).outputs["PDF"])
     listing = [page for page in pages if "Strip-" in page]
     assert len(listing) > 2
     assert all("Name" in page for page in listing)
     assert all("".join(listing).count(f"Strip-{n}.") == 1 for n in range(130))
 
 
-def test_the_pdf_has_the_sheets_that_the_layout_has_no_room_for(figure, project, monkeypatch):
+def test_the_pdf_has_the_sheets_that_the_layout_has_no_room_for(analyse, project, monkeypatch):
     monkeypatch.setattr(pdf, "MOST_SHEETS", 2)
-    run = figure("report", "r.html", STANDS=STANDS, SHEETS=True)
+    run = analyse("report", "r.html", STANDS=STANDS, SHEETS=True)
     pages = pages_of(run.outputs["PDF"])
     assert "Made-up 3B" in pages[-1]
     assert pages[-1].split()[-1] == str(len(pages))
@@ -291,7 +293,7 @@ def test_the_pdf_has_the_sheets_that_the_layout_has_no_room_for(figure, project,
     assert any("every sheet" in warning for warning in run.log.warnings)
 
 
-def test_a_report_takes_the_samples_that_are_labelled(figure, run_algorithm, result):
+def test_a_report_takes_the_samples_that_are_labelled(analyse, run_algorithm, result):
     summary = json.loads((result / "summary.json").read_bytes())
     for entry in [entry for entry in summary["layers"] if entry["kind"] == "vegetation"][:2]:
         path = str(result / f"sample_{entry['patch_layer']}.gpkg")
@@ -301,20 +303,20 @@ def test_a_report_takes_the_samples_that_are_labelled(figure, run_algorithm, res
     file.ExecuteSQL("UPDATE sample SET reference = 1")
     del file
 
-    run = figure("report", "r.html", WITH_PDF=False)
+    run = analyse("report", "r.html", WITH_PDF=False)
     assert Path(path).name in Path(run.outputs["OUTPUT"]).read_text("utf-8")
     assert sum("is left out" in warning for warning in run.log.warnings) == 1
     assert not list(result.glob("r.pdf"))
 
 
-def test_a_refused_or_cancelled_report_leaves_no_pdf(figure, result, project, log):
-    assert "stands" in figure("report", "r.html", SHEETS=True, PERMITS=STANDS).error
+def test_a_refused_or_cancelled_report_leaves_no_pdf(analyse, result, project, log):
+    assert "stands" in analyse("report", "r.html", SHEETS=True, PERMITS=STANDS).error
     assert not list(result.glob("r[._]*"))
     (result / "signed.pdf").write_text("signed")
-    assert "signed.pdf" in figure("report", "signed.html").error
+    assert "signed.pdf" in analyse("report", "signed.html").error
 
     log.progressChanged.connect(lambda _: list(result.glob(".r.pdf*")) and log.cancel())
-    assert figure("report", "r.html", log).error == "Cancelled."
+    assert analyse("report", "r.html", log).error == "Cancelled."
     assert not list(result.glob("*r.pdf*"))
     assert not project.layoutManager().layouts()
 
