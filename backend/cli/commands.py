@@ -91,7 +91,9 @@ def _inspect(args: Namespace) -> None:
     for image in images:
         del image["problem"]
     reason = _said(inspection.reason) if inspection.reason else None
-    shown = {"images": images, "reason": reason, "model": encode(inspection.model)}
+    card = encode(inspection.model)
+    del card["messages"]  # they only serve to translate the rest
+    shown = {"images": images, "reason": reason, "model": card}
     print(json.dumps(shown, indent=2))
 
 

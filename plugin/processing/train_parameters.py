@@ -1,1 +1,0 @@
-from .training import licence_line as licence_line
