@@ -66,6 +66,3 @@ def plan_layers(calendar: Calendar) -> list[LayerPlan]:
         *(layer(kind, *period) for kind in (CLEARING, REGROWTH) for period in periods),
         *(layer(GREEN_UP, *period) for period in periods if calendar.too_soon_for_trees(*period)),
     ]
-
-
-Layer = LayerPlan

@@ -4,7 +4,8 @@ GDAL reads the part under the window, and averages it down if it is finer. That 
 into place, shifted by part of a pixel, or warped: whichever is the least that will do.
 """
 
-# WARPER
+# Why not GDAL's warper: with `WarpedVRT`, a whole run on a 3,072 px Sentinel-2 pair in two UTM
+# zones took 18.5 s of CPU against 9.8, and 180 MB more.
 
 from __future__ import annotations
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyogrio
@@ -21,11 +20,6 @@ class Shapes:
     geometries: Array  # valid and flat
     fields: dict[str, Array]
     crs: CRS | None
-
-    def in_pixels(self, grid: Any, imagery_crs: CRS | None) -> Array:
-        from ..imagery.area import in_pixels
-
-        return in_pixels(self, grid, imagery_crs)
 
 
 def read_features(path: str, layer: str | None = None, is_valid: bool = False) -> Shapes:

@@ -10,7 +10,6 @@ from ..contract.kinds import KINDS
 from ..contract.messages.language import numeral, say, spoken
 from ..contract.results.summary import Year
 from ..contract.year_chart import Frame, YearPlot
-from ..contract.year_chart import round_step as round_step
 
 WIDTH, HEIGHT = 720, 300
 _LEFT, _TOP, _RIGHT, _BOTTOM = 64, 40, 710, 270

@@ -1,6 +1,6 @@
 """Whatever a user points at, as one or more sheets.
 
-A kind of source is a class with the one method of `Source`, and a line in `source_of`.
+A kind of source is a class with the one method of `ImagerySource`, and a line in `source_of`.
 """
 
 from __future__ import annotations
@@ -17,8 +17,8 @@ from ..scenes import Sheet
 from .files import RasterFile
 from .folders import Folder, RasterFolder, is_folder
 from .products import Products
+from .protocol import ImagerySource as ImagerySource
 from .protocol import Query as Query
-from .protocol import Source as Source
 
 # A URL, a GDAL file system such as /vsizip/, or a driver's prefix such as GPKG:
 _NOT_A_PATH = re.compile(r"^(/vsi|\w\w+:)")
@@ -34,7 +34,7 @@ def open_image(image: Image, resolution: float | None, query: Query | None = Non
     return [replace(sheet, date=date) for sheet in sheets]
 
 
-def source_of(image: Image, resolution: float | None) -> Source:
+def source_of(image: Image, resolution: float | None) -> ImagerySource:
     """Tells what kind of source the image is."""
     if _NOT_A_PATH.match(image.source):
         return RasterFile(image.source, image, resolution)

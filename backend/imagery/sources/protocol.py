@@ -17,7 +17,7 @@ class Query:
     end: str | None = None
 
 
-class Source(Protocol):
+class ImagerySource(Protocol):
     def search(self, query: Query) -> list[Sheet]:
         """At least the sheets that meet the query, described well enough to be read.
 
