@@ -28,7 +28,7 @@ def edge_values(plane: Array) -> Array:
     return np.concatenate([plane[0], plane[-1], plane[:, 0], plane[:, -1]])
 
 
-def components(count: int, first: Array, second: Array) -> Array:
+def connected_components(count: int, first: Array, second: Array) -> Array:
     """The connected component of each of `count` nodes, given the pairs that are joined.
 
     Components are numbered from 0, in the order of their first members.

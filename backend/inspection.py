@@ -39,7 +39,7 @@ from .inference.engines.engine import Engine
 from .inference.tiles import Tiling
 from .io.datasets import file_name
 from .io.staging import staged_file
-from .models.catalogue import bundled, choose, glance_at
+from .models.catalogue import bundled, choose, named_for_card
 
 _COMPONENTS = 3  # shown as red, green and blue
 _MOST_FEATURE_MAPS = 64
@@ -62,7 +62,7 @@ def run_inspect(job: InspectJob, emit: Emit) -> Inspection:
     result = Inspection(tuple(described), tuple(model.card for model in bundled().values()))
     try:
         if job.model != AUTO:
-            model = glance_at(job.model, job.classes)
+            model = named_for_card(job.model, job.classes)
             classes = ModelClasses(model.classes, model.chosen) if model.classes else None
             result = replace(result, model=model.card, classes=classes)
         if opened:
@@ -80,7 +80,7 @@ def run_features(job: FeaturesJob, emit: Emit) -> FeatureMaps:
     emit(Progress(0, Message("reading_features")))
     scene = gather([open_image(job.images[0], job.resolution)])[0]
     if job.model != AUTO:
-        asked_for = glance_at(job.model)
+        asked_for = named_for_card(job.model)
         if asked_for.classes:  # a Deepness model, which gives out only its classes
             raise CoppiceError("no_features", name=asked_for.card.name)
     model, _ = choose(job.model, [scene])

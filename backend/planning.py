@@ -16,6 +16,7 @@ from .contract.messages import Message
 from .imagery.area import Area, read_area
 from .imagery.clouds import Detector
 from .imagery.grid import Grid, common_grid
+from .imagery.read_order import ReadOrder
 from .imagery.scenes import Scene, gather
 from .imagery.selection import (
     MOST_SCENES,
@@ -26,7 +27,6 @@ from .imagery.selection import (
     within_years,
 )
 from .imagery.sources import Query, open_image
-from .imagery.sweep import ReadOrder
 from .io.datasets import absolute_path
 from .models.alpha import choose_alpha
 from .models.catalogue import choose

@@ -24,7 +24,7 @@ _RUNNERS: dict[type, tuple[str, str]] = {
     jobs.MapJob: (".pipeline", "run_map"),
     jobs.FeaturesJob: (".inspection", "run_features"),
     jobs.CardJob: (".models.card_job", "run_card"),
-    jobs.TallyJob: (".analysis.totals", "run_tally"),
+    jobs.TotalsJob: (".analysis.totals", "run_totals"),
     jobs.StandsJob: (".analysis.stands", "run_stands"),
     jobs.PermitsJob: (".analysis.permits", "run_permits"),
     jobs.ExportJob: (".analysis.export", "run_export"),

@@ -13,7 +13,7 @@ from coppice.backend.arrays import Array
 from coppice.backend.contract.jobs import PICTURE, Image
 from coppice.backend.contract.kinds import CLEARING, REGROWTH, VEGETATION
 from coppice.backend.contract.results.summary import Layer
-from coppice.backend.imagery.sheet import Sheet
+from coppice.backend.imagery.scenes import Sheet
 from coppice.backend.imagery.sources import open_image
 from coppice.backend.io.datasets import reading
 

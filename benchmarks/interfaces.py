@@ -29,10 +29,10 @@ from qgis.PyQt.QtCore import QEvent
 
 from coppice.backend.contract.kinds import CLEARING
 from coppice.backend.contract.results.summary import Summary
-from coppice.plugin.dock.map_tab import MapTab
+from coppice.plugin.dock.map.tab import MapTab
 from coppice.plugin.dock.report.tab import ReportTab
 from coppice.plugin.dock.review.tab import ReviewTab
-from coppice.plugin.layers.results import add_group
+from coppice.plugin.layers.results import add_map_result
 from coppice.plugin.main import CoppicePlugin
 from coppice.plugin.resources import SAMPLE
 from coppice.plugin.runtime.environment import child_variables
@@ -150,7 +150,7 @@ def measure(images: list[Path], across: int, folder: Path, canvas: QgsMapCanvas)
     features: dict[str, list[Step | None]] = {
         "Inspect": [inspect, None, command("inspect", *images)],
         "Preview": [partial(click, maps, maps.run_preview), None, None],
-        "Load the result": [partial(add_group, project, Path(result), summary), None, None],
+        "Load the result": [partial(add_map_result, project, Path(result), summary), None, None],
         "Open the review": [open_review, None, None],
         "Accept, and show the next": [
             partial(click, review, review.patches.accept_button.click, viewer.is_ready),

@@ -106,9 +106,9 @@ def stands(data: Path, scratch: Path) -> None:
 
     steps = {
         "exactextract alone, on each mask": baseline,
-        "Totals, the first time": job(jobs.TallyJob(result)),
-        "Totals again": job(jobs.TallyJob(result)),
-        "Totals inside forest": job(jobs.TallyJob(result, jobs.Forest(None, 10, 20, 0.5))),
+        "Totals, the first time": job(jobs.TotalsJob(result)),
+        "Totals again": job(jobs.TotalsJob(result)),
+        "Totals inside forest": job(jobs.TotalsJob(result, jobs.Forest(None, 10, 20, 0.5))),
         "Stands": job(jobs.StandsJob(result, jobs.Stands(source), str(scratch / "table"))),
         "Permits": job(jobs.PermitsJob(result, str(scratch / "split"), jobs.Permits(source))),
     }

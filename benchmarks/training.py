@@ -24,14 +24,14 @@ from bench import Bench
 from coppice.backend.contract.jobs import Image, Labels, TrainJob
 from coppice.backend.io.datasets import reading
 from coppice.backend.training import thorough
-from coppice.backend.training.examples.crops import Crops
+from coppice.backend.training.examples.crops import CropSampler
 from coppice.backend.training.examples.example import Example
 from coppice.backend.training.job import prepare
-from coppice.backend.training.networks.large import ResNetDecoder
+from coppice.backend.training.networks.resnet import ResNetDecoder
 from coppice.backend.training.prediction import pooled_iou
 from coppice.backend.training.pseudo_labels import pseudo_labelled
-from coppice.backend.training.recipes import Budget, IndexDecoders, learn_labels
-from coppice.backend.training.session import Session
+from coppice.backend.training.recipes import Budget, IndexDecoders, segmentation_recipe
+from coppice.backend.training.session import TrainingSession
 
 _TEN = [f"{number:02}" for number in range(0, 67, 7)]
 _TAUS = (0.70, 0.75, 0.80, 0.85)
@@ -58,10 +58,10 @@ class Trials:
         scores = defaultdict(list)
         for seed in self.seeds:
             session = self._session([self.years[2022], self.years[2023]], [self.years[2024]], seed)
-            teacher = thorough.fine_tune(session, session.job.teacher, thorough.TAUGHT).network
+            teacher = thorough.fine_tune(session, session.job.teacher, thorough.TEACHER_END).network
             scores["SAM 2.1 teacher"].append(pooled_iou(teacher, truth))
-            lessons = thorough.teach(session, teacher)
-            fair = thorough.corrected(session, teacher, lessons)
+            lessons = thorough.predict_unlabelled(session, teacher)
+            fair = thorough.remove_bias(session, teacher, lessons)
             # The student, tau (None for no teacher), and whether labels carry over.
             variants: dict[str, tuple[str, float | None, bool]] = {
                 "The paper's recipe: SAM 2.1 student": ("sam2.1-tiny", 0.7, False),
@@ -74,7 +74,9 @@ class Trials:
                 session.job = replace(session.job, student=student, carry_over=carry)
                 judges = fair if carry else lessons
                 pseudo = [
-                    pseudo_labelled(s.example, s.chance if tau else None, tau or 1, carry, 0.75)
+                    pseudo_labelled(
+                        s.example, s.probability if tau else None, tau or 1, carry, 0.75
+                    )
                     for s in judges
                 ]
                 shutil.rmtree(session.checkpoints, ignore_errors=True)
@@ -110,8 +112,8 @@ class Trials:
                     network = ResNetDecoder("unet", None)
                     if start != "from scratch":
                         network.load_state_dict(pretrained.network.state_dict())
-                    recipe = learn_labels(
-                        network, Crops(labelled, "picture"), None, 0, dict, budget
+                    recipe = segmentation_recipe(
+                        network, CropSampler(labelled, "picture"), None, 0, dict, budget
                     )
                     shutil.rmtree(session.checkpoints)
                     session.run(
@@ -148,7 +150,7 @@ class Trials:
 
     def _session(
         self, labelled: list[Path], unlabelled: list[Path], seed: int, pretrain: bool = False
-    ) -> Session[TrainJob]:
+    ) -> TrainingSession[TrainJob]:
         job = TrainJob(
             tuple(Image(str(folder / "images")) for folder in labelled),
             tuple(Labels(str(folder / "labels")) for folder in labelled),

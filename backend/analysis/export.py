@@ -22,7 +22,7 @@ from ..imagery.grid import Grid
 from ..io.staging import staged_file
 from ..io.tables import rows_of, write_csv, write_workbook
 from ..outputs.geopackage import write_table
-from .patch_table import Patches
+from .features import FeatureTable
 from .totals import Totals
 
 _TABLE_SUFFIXES = ".gpkg", ".csv", ".xlsx"
@@ -61,7 +61,9 @@ def run_export(job: ExportJob, emit: Emit) -> ExportResult:
     return ExportResult(str(out), len(patches))
 
 
-def write_tables(out: Path, name: str, table: Patches, grid: Grid, overwrite: bool) -> TableFiles:
+def write_tables(
+    out: Path, name: str, table: FeatureTable, grid: Grid, overwrite: bool
+) -> TableFiles:
     """Writes one table as a GeoPackage, a CSV file and a workbook, all named after `out`."""
     stem = out.stem if out.suffix.lower() in _TABLE_SUFFIXES else out.name
     geopackage, csv, xlsx = (out.with_name(stem + suffix) for suffix in _TABLE_SUFFIXES)

@@ -21,7 +21,7 @@ from ..imagery.area import read_polygons
 from ..imagery.windows import box, burn, grown, within
 from ..inference.tiles import Tiling
 from ..outputs.sieve import sieve
-from .patch_table import Patches
+from .features import FeatureTable
 from .result import GriddedResult
 
 _RASTER_RULES = "min_cover", "min_width", "min_area"  # Forest's fields, in the order they apply
@@ -32,10 +32,10 @@ _BLOCK = 1024
 def inside_forest(
     result: GriddedResult,
     layer: Layer,
-    cleared: Patches,
+    cleared: FeatureTable,
     forest: Forest,
     on_progress: Callable[[], None],
-) -> tuple[Patches, dict[str, float]]:
+) -> tuple[FeatureTable, dict[str, float]]:
     """The clearing that is left, and the hectares that each rule in use drops, in their order."""
     grid = result.grid
     baseline = _ForestBaseline(result, layer, cleared, forest)
@@ -55,7 +55,7 @@ class _ForestBaseline:
 
     result: GriddedResult
     layer: Layer
-    cleared: Patches
+    cleared: FeatureTable
     forest: Forest
 
     def exclusions(self, on_progress: Callable[[], None]) -> dict[str, list[shapely.Polygon]]:

@@ -21,7 +21,7 @@ from ..io.datasets import file_name
 from ..io.dates import typed_date
 from ..io.vectors import Shapes, read_features
 from .export import write_tables
-from .patch_table import Patches, joined
+from .features import FeatureTable, concatenate
 from .permit_dates import EARLIEST, LATEST, permit_dates, whole_day
 from .totals import Totals
 
@@ -47,7 +47,7 @@ def run_permits(job: PermitsJob, emit: Emit) -> PermitsResult:
     return PermitsResult(files.geopackage, files.csv, files.xlsx, _by_status(table), totals.layers)
 
 
-def permit_table(totals: Totals, permits: Permits | None, cut_off: str | None) -> Patches:
+def permit_table(totals: Totals, permits: Permits | None, cut_off: str | None) -> FeatureTable:
     """The clearing that counts. Permits add `status` and `straddles_permit`; a date, `cut_off`."""
     cleared = totals.patches(CLEARING)
     if cleared is None:
@@ -59,12 +59,12 @@ def permit_table(totals: Totals, permits: Permits | None, cut_off: str | None) -
     return totals.with_hectares(cleared)
 
 
-def hectares_where(table: Patches, column: str, value: str) -> float:
+def hectares_where(table: FeatureTable, column: str, value: str) -> float:
     """The hectares of a permit table's rows that have this value."""
     return float(table.columns["hectares"][table.columns[column] == value].sum())
 
 
-def _by_status(table: Patches) -> dict[str, float]:
+def _by_status(table: FeatureTable) -> dict[str, float]:
     """Hectares. What straddles a permit's date is also counted as permitted."""
     hectares = {}
     if "status" in table.columns:
@@ -77,7 +77,7 @@ def _by_status(table: Patches) -> dict[str, float]:
     return {name: round(area, 6) for name, area in hectares.items()}
 
 
-def _split_by_permits(cleared: Patches, permits: Permits, grid: Grid) -> Patches:
+def _split_by_permits(cleared: FeatureTable, permits: Permits, grid: Grid) -> FeatureTable:
     """Where permits overlap, ground takes the best status that any of them gives it."""
     features = read_features(permits.source)
     boundaries = _boundaries(features, permits, grid)
@@ -99,7 +99,7 @@ def _split_by_permits(cleared: Patches, permits: Permits, grid: Grid) -> Patches
         inside, remaining = remaining.split_by_pairs(boundaries, permit_rows, rows)
         parts.append(inside.with_constants(status=status, straddles_permit=straddles))
     parts.append(remaining.with_constants(status=OUTSIDE_BOUNDARY, straddles_permit="no"))
-    return joined(parts)
+    return concatenate(parts)
 
 
 def _boundaries(features: Shapes, permits: Permits, grid: Grid) -> Array:
@@ -113,14 +113,14 @@ def _boundaries(features: Shapes, permits: Permits, grid: Grid) -> Array:
     return np.asarray(shapely.buffer(outlines, pixels, join_style="mitre", mitre_limit=1.5))
 
 
-def _with_cut_off(cleared: Patches, cut_off: str) -> Patches:
+def _with_cut_off(cleared: FeatureTable, cut_off: str) -> FeatureTable:
     day = whole_day(typed_date(cut_off), at_end=True)
     earliest, latest = _felling_days(cleared)
     sides = np.select([latest <= day, earliest > day], [BEFORE, AFTER], STRADDLES)
-    return Patches(cleared.outlines, cleared.columns | {"cut_off": sides.astype(object)})
+    return FeatureTable(cleared.outlines, cleared.columns | {"cut_off": sides.astype(object)})
 
 
-def _felling_days(cleared: Patches) -> tuple[Array, Array]:
+def _felling_days(cleared: FeatureTable) -> tuple[Array, Array]:
     """The earliest and the latest day on which each patch may have been cut."""
     earliest = [_day_of(label, at_end=False) for label in cleared.columns["last_seen"]]
     latest = [_day_of(label, at_end=True) for label in cleared.columns["first_seen"]]

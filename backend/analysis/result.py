@@ -9,7 +9,7 @@ from pathlib import Path
 from ..contract.errors import CoppiceError
 from ..contract.results.summary import Layer, Result
 from ..imagery.grid import Grid
-from ..imagery.labels import Mask
+from ..imagery.labels import ClassRaster
 from ..imagery.scenes import Scene, gather
 from ..imagery.selection import MOST_SCENES
 from ..imagery.sources import open_image
@@ -29,8 +29,8 @@ class GriddedResult(Result):
             grid = Grid(file.crs, file.transform, file.width, file.height, summary.pixel_area)
         return cls(result.folder, summary, grid)
 
-    def mask(self, layer: Layer) -> Mask:
-        return Mask(str(self.path_of(layer)), self.grid, self.grid.crs, None)
+    def mask(self, layer: Layer) -> ClassRaster:
+        return ClassRaster(str(self.path_of(layer)), self.grid, self.grid.crs, None)
 
     def scenes(self, on_progress: Callable[[], None] = lambda: None) -> list[Scene]:
         """The imagery of each date. It is refused if it has moved or changed."""

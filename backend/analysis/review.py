@@ -30,7 +30,7 @@ from ..imagery.area import in_pixels
 from ..imagery.grid import Grid
 from ..imagery.windows import box
 from ..io.vectors import Shapes, read_features
-from .patch_table import Patches, cut, joined
+from .features import FeatureTable, concatenate, cut
 from .result import GriddedResult
 
 _REVIEWER_FIELDS = "cause", "note", "reviewer", "time"
@@ -43,14 +43,14 @@ class ReviewedPatches:
     `first_seen`, `confidence`, `verdict`, `cause`, `note`, `reviewer` and `time`.
     """
 
-    mapped: Patches
-    accepted: Patches  # with what was drawn or reshaped
-    rejected: Patches  # only what was mapped
-    unchecked: Patches
+    mapped: FeatureTable
+    accepted: FeatureTable  # with what was drawn or reshaped
+    rejected: FeatureTable  # only what was mapped
+    unchecked: FeatureTable
 
     @property
-    def counted(self) -> Patches:
-        return joined([self.accepted, self.unchecked])
+    def counted(self) -> FeatureTable:
+        return concatenate([self.accepted, self.unchecked])
 
 
 class ShapelyOverlay:
@@ -110,7 +110,7 @@ def apply_review(
 
 
 @functools.lru_cache(maxsize=8)
-def _read_patches(path: str, layer: Layer, grid: Grid, modified: int) -> Patches:
+def _read_patches(path: str, layer: Layer, grid: Grid, modified: int) -> FeatureTable:
     """Kept between jobs until the file is modified, so that totals follow a verdict at once."""
     features = read_features(path, layer.patch_layer, is_valid=True)
     outlines = _snapped(in_pixels(features, grid, grid.crs))
@@ -122,10 +122,10 @@ def _read_patches(path: str, layer: Layer, grid: Grid, modified: int) -> Patches
         "confidence": features.fields["confidence"],
     }
     blanks = dict.fromkeys(_REVIEWER_FIELDS, "")
-    return Patches(outlines, columns).with_constants(verdict=UNCHECKED, **blanks)
+    return FeatureTable(outlines, columns).with_constants(verdict=UNCHECKED, **blanks)
 
 
-def _standing(verdicts: Sequence[Verdict[shapely.Geometry]]) -> Patches:
+def _standing(verdicts: Sequence[Verdict[shapely.Geometry]]) -> FeatureTable:
     """A row for each verdict, outlining the ground that no later one has taken over."""
     shapes = [verdict.shape for verdict in verdicts]
     later, earlier = shapely.STRtree(shapes).query(np.array(shapes, object), "intersects")
@@ -135,10 +135,10 @@ def _standing(verdicts: Sequence[Verdict[shapely.Geometry]]) -> Patches:
     for name in ("verdict", *_REVIEWER_FIELDS):
         texts = [_CONTROL_CHARACTERS.sub("", getattr(verdict, name)) for verdict in verdicts]
         columns[name] = np.array(texts, object)
-    return Patches(np.array(parts, object), columns)
+    return FeatureTable(np.array(parts, object), columns)
 
 
-def _with_patch_columns(verdicts: Patches, mapped: Patches, layer: Layer) -> Patches:
+def _with_patch_columns(verdicts: FeatureTable, mapped: FeatureTable, layer: Layer) -> FeatureTable:
     """Each verdict takes the number, dates and confidence of the patch that it covers most."""
     rows, patch_rows = mapped.index.query(verdicts.outlines, "intersects")
     shared = shapely.area(
@@ -158,7 +158,7 @@ def _with_patch_columns(verdicts: Patches, mapped: Patches, layer: Layer) -> Pat
     for name, default in if_drawn.items():
         columns[name] = np.full(len(verdicts), default, mapped.columns[name].dtype)
         columns[name][rows[pairs]] = mapped.columns[name][patch_rows[pairs]]
-    return Patches(verdicts.outlines, columns | verdicts.columns)
+    return FeatureTable(verdicts.outlines, columns | verdicts.columns)
 
 
 def _geometries(verdicts: Sequence[Verdict[bytes]]) -> Array:

@@ -24,7 +24,7 @@ from ..io.datasets import file_name
 from ..io.tables import MOST_ROWS
 from ..io.vectors import Shapes, read_features
 from .export import write_tables
-from .patch_table import Patches
+from .features import FeatureTable
 from .result import GriddedResult
 from .totals import Totals
 
@@ -57,7 +57,7 @@ def open_stands(stands: Stands) -> Shapes:
     return features
 
 
-def read_stands(stands: Stands, result: GriddedResult) -> Patches:
+def read_stands(stands: Stands, result: GriddedResult) -> FeatureTable:
     """In the result's pixels, with the user's attributes. One with no shape keeps its row."""
     grid = result.grid
     features = open_stands(stands)
@@ -69,10 +69,12 @@ def read_stands(stands: Stands, result: GriddedResult) -> Patches:
         raise CoppiceError("area_off_image", name=file_name(stands.source))
     if len(outlines) * len(result.periods) > MOST_ROWS:
         raise CoppiceError("too_many_rows", limit=MOST_ROWS)
-    return Patches(outlines, features.fields)
+    return FeatureTable(outlines, features.fields)
 
 
-def stand_table(totals: Totals, stands: Patches, on_progress: Callable[[float], None]) -> Patches:
+def stand_table(
+    totals: Totals, stands: FeatureTable, on_progress: Callable[[float], None]
+) -> FeatureTable:
     """A row for each stand and period, or for each stand if there is one date.
 
     `stand` is its place in the user's layer, from 1. An area is NaN, and not 0, where none of the
@@ -99,11 +101,11 @@ def stand_table(totals: Totals, stands: Patches, on_progress: Callable[[float], 
         columns[f"{name}_percent"] = np.round(100 * pixels / divisors, 2)
 
     repeated = stands.take(rows)
-    return Patches(repeated.outlines, _with_free_names(repeated.columns, columns) | columns)
+    return FeatureTable(repeated.outlines, _with_free_names(repeated.columns, columns) | columns)
 
 
 def _pixels_by_period(
-    totals: Totals, stands: Patches, stand_pixels: Array, on_progress: Callable[[float], None]
+    totals: Totals, stands: FeatureTable, stand_pixels: Array, on_progress: Callable[[float], None]
 ) -> list[dict[str, Array]]:
     """For each period, each stand's pixels by the name of their column."""
     result = totals.result
@@ -126,7 +128,7 @@ def _pixels_by_period(
     return by_period
 
 
-def _changed_pixels(totals: Totals, period: Layer, stands: Patches) -> dict[str, Array]:
+def _changed_pixels(totals: Totals, period: Layer, stands: FeatureTable) -> dict[str, Array]:
     """The change that counts in each stand, by kind. A kind that the period lacks is 0."""
     pixels = {kind: np.zeros(len(stands)) for kind in CHANGES}
     for account in totals.accounts:
@@ -135,7 +137,7 @@ def _changed_pixels(totals: Totals, period: Layer, stands: Patches) -> dict[str,
     return pixels
 
 
-def _overlap(stands: Patches, patches: Patches) -> Array:
+def _overlap(stands: FeatureTable, patches: FeatureTable) -> Array:
     """The area of patches in each stand. Unlike a mask's, it has the review's changes."""
     stand_rows, patch_rows = patches.index.query(stands.outlines, "intersects")
     shapely.prepare(stands.outlines)
@@ -148,14 +150,14 @@ def _overlap(stands: Patches, patches: Patches) -> Array:
 def _zonal_counts(
     result: GriddedResult,
     layers: Sequence[Layer],
-    stands: Patches,
+    stands: FeatureTable,
     on_progress: Callable[[float], None],
 ) -> tuple[Array, Array]:
     """The pixels that are 1, and those that are assessed, each as [layers, stands]."""
     extent = box(result.grid.window)
     # In the index's order neighbours follow each other, and so share the raster's blocks.
     on_grid = stands.index.query(extent, "intersects")
-    clipped = Patches(stands.outlines[on_grid], {"row": on_grid}).clip(extent)
+    clipped = FeatureTable(stands.outlines[on_grid], {"row": on_grid}).clip(extent)
     rows = clipped.columns["row"]
     features = [
         {"type": "Feature", "geometry": shapely.geometry.mapping(outline)}

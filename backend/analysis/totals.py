@@ -11,21 +11,21 @@ import numpy as np
 import shapely
 
 from ..contract.events import Emit, Progress
-from ..contract.jobs import Forest, TallyJob
+from ..contract.jobs import Forest, TotalsJob
 from ..contract.kinds import CLEARING
 from ..contract.messages import Message
 from ..contract.results.analysis import LayerTotals, TotalsResult
 from ..contract.results.summary import Layer
 from ..imagery.grid import Grid
+from .features import FeatureTable, concatenate
 from .forest import inside_forest
-from .patch_table import Patches, joined
 from .result import GriddedResult
 from .review import ReviewedPatches, apply_review, read_verdicts
 
 _LEADING_COLUMNS = "kind", "date_from", "date_to", "patch"
 
 
-def run_tally(job: TallyJob, emit: Emit) -> TotalsResult:
+def run_totals(job: TotalsJob, emit: Emit) -> TotalsResult:
     return TotalsResult(Totals.of(job.result, job.forest, emit).layers)
 
 
@@ -35,7 +35,7 @@ class Account:
 
     layer: Layer
     reviewed: ReviewedPatches
-    counted: Patches
+    counted: FeatureTable
     totals: LayerTotals
 
 
@@ -69,7 +69,7 @@ class Totals:
     def layers(self) -> tuple[LayerTotals, ...]:
         return tuple(account.totals for account in self.accounts)
 
-    def patches(self, *kinds: str) -> Patches | None:
+    def patches(self, *kinds: str) -> FeatureTable | None:
         """Those that count in any period, with `kind`, `date_from` and `date_to`.
 
         None if the result has no layer of these kinds.
@@ -81,20 +81,20 @@ class Totals:
                 tables.append(
                     account.counted.with_constants(kind=kind, date_from=start, date_to=end)
                 )
-        return joined(tables) if tables else None
+        return concatenate(tables) if tables else None
 
-    def with_hectares(self, patches: Patches) -> Patches:
+    def with_hectares(self, patches: FeatureTable) -> FeatureTable:
         """As files list them: what identifies a patch, its `hectares`, and then the rest."""
         hectares = shapely.area(patches.outlines) * self.result.grid.hectares(1)
         leading = {name: patches.columns[name] for name in _LEADING_COLUMNS}
         columns = {**leading, "hectares": np.round(hectares, 8), **patches.columns}
-        return Patches(patches.outlines, columns)
+        return FeatureTable(patches.outlines, columns)
 
 
 def _layer_totals(
     layer: Layer,
     reviewed: ReviewedPatches,
-    counted: Patches,
+    counted: FeatureTable,
     dropped: dict[str, float],
     grid: Grid,
 ) -> LayerTotals:

@@ -282,7 +282,7 @@ COMMANDS = {
     "totals": Command(
         "Give the hectares of a result, after its review.",
         _totals,
-        jobs.TallyJob,
+        jobs.TotalsJob,
         [arguments.add_json],
     ),
     "stands": Command("Give the hectares of each stand, parcel or plot.", _stands, jobs.StandsJob),

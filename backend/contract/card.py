@@ -9,6 +9,7 @@ from typing import Union
 from .codec import encode
 from .jobs import PICTURE, REFLECTANCE
 from .messages import Message
+from .messages.cards import TEMPLATES
 from .messages.language import Language
 
 FORMAT = 1
@@ -19,6 +20,8 @@ LARGEST_WINDOW = 4096
 
 # Plain text is shown as it is, unless the card already has a message for it.
 CardText = Union[Message, str]
+# A card need not store a message that takes no arguments.
+_FIXED_TEXT = {text: Message(key) for key, text in TEMPLATES.items() if "{" not in text}
 
 
 @dataclass(frozen=True)
@@ -57,10 +60,10 @@ class Card:
             raise ValueError("the card's window or margin is not valid")
 
     def translated(self, language: Language) -> Card:
-        """A copy to show. Text that has no message, as on older cards, stays as it is."""
+        """A copy to show. Text that has no message stays as it is."""
 
         def translate(text: str) -> str:
-            message = self.messages.get(text)
+            message = self.messages.get(text) or _FIXED_TEXT.get(text)
             if message is None or not _gives(message, text):
                 return text
             return language.say(message.id, message.args)

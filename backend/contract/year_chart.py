@@ -18,7 +18,7 @@ _WIDEST_BAR = 48
 
 
 @dataclass(frozen=True)
-class Frame:
+class PlotArea:
     """The plotting area, in pixels from the top left."""
 
     left: float
@@ -62,12 +62,12 @@ class YearPlot:
         """Round numbers of hectares, from 0 to at least the tallest bar."""
         return [number * self._step for number in range(self._steps + 1)]
 
-    def gridlines(self, frame: Frame) -> list[tuple[float, float]]:
+    def gridlines(self, frame: PlotArea) -> list[tuple[float, float]]:
         """Each tick, with its y."""
         scale = self._scale(frame)
         return [(tick, frame.bottom - tick * scale) for tick in self.ticks]
 
-    def groups(self, frame: Frame, most_labels: float) -> list[BarGroup]:
+    def groups(self, frame: PlotArea, most_labels: float) -> list[BarGroup]:
         scale = self._scale(frame)
         year_width = (frame.right - frame.left) / len(self._years)
         bar_width = min(_BARS_SHARE * year_width / len(self.kinds), _WIDEST_BAR)
@@ -84,7 +84,7 @@ class YearPlot:
             groups.append(BarGroup(label, centre, bars))
         return groups
 
-    def _scale(self, frame: Frame) -> float:
+    def _scale(self, frame: PlotArea) -> float:
         """Pixels a hectare."""
         return (frame.bottom - frame.top) / (self._steps * self._step)
 

@@ -111,7 +111,7 @@ class ValueSelection:
 
 
 @dataclass(frozen=True)
-class Mask:
+class ClassRaster:
     """A raster of classes, read onto another raster's grid."""
 
     path: str
@@ -120,7 +120,7 @@ class Mask:
     nodata: float | None
 
     @classmethod
-    def onto(cls, path: str, grid: Grid, *, placed: bool, name: str) -> Mask:
+    def onto(cls, path: str, grid: Grid, *, placed: bool, name: str) -> ClassRaster:
         """`placed` says whether the grid, that of the raster `name`, has a georeference."""
         with opened(path) as dataset:
             if not placed or dataset.transform.is_identity:
@@ -135,7 +135,7 @@ class Mask:
                 path = f"vrt://{path}?bands=1,1"
             return cls(path, grid, dataset.crs, dataset.nodata)
 
-    def without_overviews(self) -> Mask:
+    def without_overviews(self) -> ClassRaster:
         """Overviews may hold averages, and the average of two classes is some third one."""
         with opened(self.path) as dataset:
             is_link = "?" in self.path and not self.path.startswith("vrt://")
@@ -159,17 +159,17 @@ class Mask:
 
 
 @dataclass(frozen=True)
-class Classes:
+class LabelRaster:
     """A raster of classes, and which of them mean yes."""
 
-    mask: Mask
+    mask: ClassRaster
     values: ValueSelection
     legend: DatasetLegend | None
     has_colours: bool
     blank: float  # a value that is unknown, though the file may not say so
 
     @classmethod
-    def of(cls, mask: Mask, text: str | None) -> Classes:
+    def of(cls, mask: ClassRaster, text: str | None) -> LabelRaster:
         """`text` says which values or classes mean yes. With none, a mask's 1 does."""
         with opened(mask.path) as dataset:
             is_bytes = dataset.dtypes[0] == "uint8"
@@ -263,7 +263,7 @@ def shape_reader(pixels: Array, classes: Array, resolution: float) -> LabelReade
     return read
 
 
-def kinds_of(shapes: Shapes, labels: Labels) -> Array:
+def classes_of(shapes: Shapes, labels: Labels) -> Array:
     """Each shape's class, or "" for none, by the field and the values that `labels` chooses."""
     name = Path(labels.source).name
     field = _class_field(shapes, labels)
@@ -282,13 +282,13 @@ def kinds_of(shapes: Shapes, labels: Labels) -> Array:
     return np.select(conditions, [VEGETATION, COMPLETE, OTHER], "")
 
 
-def stated_kinds(shapes: Shapes, labels: Labels, usual: tuple[str, ...]) -> Array | None:
+def stated_classes(shapes: Shapes, labels: Labels, usual: tuple[str, ...]) -> Array | None:
     """By the field or values chosen, else by one of the `usual` fields.
 
     A yes or no in any other field may be about anything, so it is not taken for the class.
     """
     if labels.field or labels.vegetation or not len(shapes.geometries):
-        return kinds_of(shapes, labels)
+        return classes_of(shapes, labels)
     for field in usual:
         texts = [_text(value) for value in shapes.fields.get(field, np.zeros(0)).tolist()]
         if any(texts) and set(texts) <= {*_WORDS, UNCHECKED, ""}:

@@ -18,7 +18,7 @@ from rasterio.windows import Window
 
 from ..arrays import Array
 from ..imagery.area import Area
-from ..imagery.sweep import ReadOrder
+from ..imagery.read_order import ReadOrder
 from ..imagery.windows import overlap
 from .engines import EngineReport
 from .store import TileStore

@@ -17,8 +17,8 @@ from ..training.job import prepare
 from ..training.saving import train_and_save
 from ..training.session import (
     TRAINING_END,
-    Session,
     TrainedNetwork,
+    TrainingSession,
     check_terms,
     show_terms,
     starting_model,
@@ -48,7 +48,7 @@ def run_train_clearing(job: TrainClearingJob, emit: Emit) -> TrainResult:
     return train_and_save(job, prepare_pairs, fit_difference, clearing.describe(job))
 
 
-def fit_entry(session: Session[TrainJob], name: str) -> TrainedNetwork:
+def fit_entry(session: TrainingSession[TrainJob], name: str) -> TrainedNetwork:
     """Fit it as its family is fitted. It never learns from the held-out places."""
     show_terms(session, name)
     entry = CATALOGUE[name]

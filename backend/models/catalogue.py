@@ -33,7 +33,7 @@ def named(name: str, classes: str | None = None) -> Model:
     return load_model(Path(name), classes)
 
 
-def glance_at(name: str, classes: str | None = None) -> Model:
+def named_for_card(name: str, classes: str | None = None) -> Model:
     """As `named`, but only to read its card: its classes need not have been chosen yet."""
     try:
         return named(name, classes)

@@ -9,7 +9,7 @@ from unicodedata import east_asian_width
 from ..contract.kinds import KINDS
 from ..contract.messages.language import numeral, say, spoken
 from ..contract.results.summary import Year
-from ..contract.year_chart import Frame, YearPlot
+from ..contract.year_chart import PlotArea, YearPlot
 
 WIDTH, HEIGHT = 720, 300
 _LEFT, _TOP, _RIGHT, _BOTTOM = 64, 40, 710, 270
@@ -19,7 +19,7 @@ _MOST_LABELS = 14
 def bar_chart(years: Sequence[Year]) -> str:
     """Hectares of change by year."""
     plot = YearPlot(years)
-    frame = Frame(_LEFT, _TOP, _RIGHT, _BOTTOM)
+    frame = PlotArea(_LEFT, _TOP, _RIGHT, _BOTTOM)
     parts = [text(_LEFT - 8, 20, say("report_ha"), "end")]
     parts += legend(_LEFT + 20, 9, {say(kind): KINDS[kind].colour for kind in plot.kinds})
     for tick, y in plot.gridlines(frame):

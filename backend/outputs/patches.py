@@ -14,7 +14,7 @@ import numpy as np
 from affine import Affine
 from rasterio.windows import Window
 
-from ..arrays import Array, components, group_minima, group_sums
+from ..arrays import Array, connected_components, group_minima, group_sums
 from .polygons import dissolved, outline_lengths, to_wkb
 from .sieve import Runs
 
@@ -126,7 +126,7 @@ class Stitcher:
         table = np.concatenate(self._tables)
         joins = np.concatenate(self._joins, 1)
         pairs = np.searchsorted(ids, joins[:2])
-        patch = components(len(ids), *pairs)
+        patch = connected_components(len(ids), *pairs)
 
         # A patch that touches the next row may still grow, so its pieces are kept.
         touches_next_row = np.isin(ids, np.concatenate([ids[:0], *self._bottoms.values()]))
@@ -180,7 +180,7 @@ def _features(patch: Array, piece_lengths: Array, pairs: Array, joins: Array) ->
     lengths = group_sums(patch, piece_lengths)
     lengths -= 2 * group_sums(patch_of_join, shared_sides, len(lengths))
     is_kept = (lengths[patch_of_join] <= LONGEST_OUTLINE) | (in_one_cell > 0)
-    return components(len(patch), *pairs[:, is_kept])
+    return connected_components(len(patch), *pairs[:, is_kept])
 
 
 def _batches(pieces: Array, feature: Array, edge_counts: Array) -> list[Array]:

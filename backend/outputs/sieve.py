@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from rasterio.windows import Window
 
-from ..arrays import Array, components, edge_values, group_minima, group_sums, label
+from ..arrays import Array, connected_components, edge_values, group_minima, group_sums, label
 from ..imagery.windows import grown, within
 
 ReadMask = Callable[[Window], Array]
@@ -45,7 +45,7 @@ class Runs:
         count_below = np.searchsorted(start, stop + stride) - first_below
         upper = np.repeat(np.arange(len(start)), count_below)
         lower = _joined_ranges(first_below, count_below)
-        region = components(len(start), upper, lower)
+        region = connected_components(len(start), upper, lower)
 
         row = start // stride
         sizes = group_sums(region, stop - start)

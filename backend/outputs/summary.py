@@ -18,10 +18,10 @@ from ..contract.results.summary import (
     Layer,
     MappedImage,
     SceneChoice,
+    SeriesFiles,
     StoredNotice,
     Summary,
 )
-from ..contract.results.summary import Series as SeriesFiles
 from ..imagery.registration import correction
 from ..imagery.selection import Candidate
 from ..imagery.series import Date, Series

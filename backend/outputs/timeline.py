@@ -11,8 +11,7 @@ from rasterio.windows import Window
 from ..arrays import UNKNOWN
 from ..change.periods import Calendar
 from ..contract.kinds import CHANGES, KINDS
-from ..contract.results.summary import Layer, Year
-from ..contract.results.summary import Series as SeriesFiles
+from ..contract.results.summary import Layer, SeriesFiles, Year
 from ..imagery.windows import overlap, within
 from ..inference.tiles import Tiling
 from .charts import bar_chart

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import shapely
 
-from ..analysis.patch_table import Patches
+from ..analysis.features import FeatureTable
 from ..arrays import Array
 from ..contract.kinds import KINDS
 from ..contract.messages.language import say
@@ -78,7 +78,7 @@ def close_up(
     yield PicturesBlock(tuple(pictures), f"{caption} {scale}")
 
 
-def dates_around(context: ReportContext, patches: Patches, row: int) -> list[int]:
+def dates_around(context: ReportContext, patches: FeatureTable, row: int) -> list[int]:
     """The dates on either side of a patch's change, which under cloud are not its period's."""
     return [context.dates.index(patches.columns[name][row]) for name in ("last_seen", "first_seen")]
 
@@ -87,7 +87,7 @@ def day_of_verdict(time: str) -> str:
     return time[:10] or say("report_unknown_day")
 
 
-def _describe(context: ReportContext, patches: Patches, row: int, rank: int) -> Iterator[str]:
+def _describe(context: ReportContext, patches: FeatureTable, row: int, rank: int) -> Iterator[str]:
     """The sentences of a patch's caption: its area, its place and its verdict."""
     grid, outline = context.result.grid, patches.outlines[row]
     area = context.format_area(context.hectares_of(outline))

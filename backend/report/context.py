@@ -9,7 +9,7 @@ from functools import cached_property
 
 import shapely
 
-from ..analysis.patch_table import Patches
+from ..analysis.features import FeatureTable
 from ..analysis.result import GriddedResult
 from ..analysis.totals import Totals
 from ..arrays import Array
@@ -25,7 +25,7 @@ from .pictures import ImageryRenderer
 class ReportContext:
     job: ReportJob
     totals: Totals
-    stands: Patches | None  # with `name`
+    stands: FeatureTable | None  # with `name`
     renderer: ImageryRenderer | None  # None where the imagery is gone
     pictures: PictureStore
     on_progress: Callable[[], None]
@@ -43,7 +43,7 @@ class ReportContext:
         return self.result.periods
 
     @cached_property
-    def changes(self) -> Patches | None:
+    def changes(self) -> FeatureTable | None:
         """Every patch that counts. None if there is one date."""
         return self.totals.patches(*CHANGES)
 

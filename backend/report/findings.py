@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..analysis.patch_table import Patches
+from ..analysis.features import FeatureTable
 from ..analysis.permits import (
     AFTER,
     BEFORE,
@@ -216,7 +216,7 @@ def _vegetation_table(context: ReportContext, layers: Sequence[Layer]) -> Block:
     return table(headings("date", "vegetation", "not_assessed"), rows, range(1, 3))
 
 
-def _by_permit(context: ReportContext, source: Permits, cleared: Patches) -> Iterator[Block]:
+def _by_permit(context: ReportContext, source: Permits, cleared: FeatureTable) -> Iterator[Block]:
     metres = context.result.grid.resolution if source.tolerance is None else source.tolerance
     scope = say("report_permits_key", name=file_name(source.source), tolerance=distance(metres))
     yield paragraph(scope, "small")
@@ -226,7 +226,7 @@ def _by_permit(context: ReportContext, source: Permits, cleared: Patches) -> Ite
 
 
 def _breakdown(
-    context: ReportContext, cleared: Patches, column: str, labels: dict[str, str]
+    context: ReportContext, cleared: FeatureTable, column: str, labels: dict[str, str]
 ) -> Block:
     """The hectares of clearing that have each value in a column. `labels` are message ids."""
     if not cleared and not context.is_assessed:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..analysis.patch_table import Patches
+from ..analysis.features import FeatureTable
 from ..arrays import Array
 from ..contract.kinds import CHANGES, KINDS, VEGETATION
 from ..contract.messages.language import say
@@ -94,7 +94,7 @@ def _draw_mask(context: ReportContext, viewport: Viewport, picture: Array) -> li
     return legend
 
 
-def _draw_stands(stands: Patches, viewport: Viewport, picture: Array) -> LegendItem:
+def _draw_stands(stands: FeatureTable, viewport: Viewport, picture: Array) -> LegendItem:
     if _are_numbered(stands):
         viewport.border(picture, stands.outlines)
     else:
@@ -114,7 +114,7 @@ def _draw_changes(context: ReportContext, viewport: Viewport, picture: Array) ->
     return legend
 
 
-def _are_numbered(stands: Patches) -> bool:
+def _are_numbered(stands: FeatureTable) -> bool:
     return len(stands) <= _MOST_NUMBERED_STANDS
 
 

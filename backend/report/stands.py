@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from ..analysis.patch_table import Patches, joined
+from ..analysis.features import FeatureTable, concatenate
 from ..analysis.result import GriddedResult
 from ..analysis.stands import read_stands, stand_table
 from ..arrays import Array
@@ -40,7 +40,7 @@ _NAME_PATTERNS = (
 StandAreas = dict[str, Array]  # hectares as [stands, periods], by the name of their column
 
 
-def named_stands(job: ReportJob, result: GriddedResult) -> Patches | None:
+def named_stands(job: ReportJob, result: GriddedResult) -> FeatureTable | None:
     """The job's stands, with the one column `name`, which is empty where a stand has none."""
     if job.stands is None:
         if job.sheets:
@@ -54,7 +54,7 @@ def named_stands(job: ReportJob, result: GriddedResult) -> Patches | None:
         raise CoppiceError("no_such_field", name=name, field=job.name_field, fields=fields)
     field = job.name_field or _guess_name_field(stands)
     names = _texts(stands.columns[field]) if field else [""] * len(stands)
-    return Patches(stands.outlines, {"name": np.array(names, object)})
+    return FeatureTable(stands.outlines, {"name": np.array(names, object)})
 
 
 def measure_stands(context: ReportContext) -> StandAreas:
@@ -123,7 +123,7 @@ def stand_sheets(context: ReportContext, areas: StandAreas) -> Iterator[Section]
         yield section(heading, blocks, new_page=True)
 
 
-def _guess_name_field(stands: Patches) -> str | None:
+def _guess_name_field(stands: FeatureTable) -> str | None:
     """A field such as `stand_age` sounds right, but doesn't tell the stands apart."""
     distinctive = {
         field: values.dtype
@@ -158,15 +158,15 @@ def _over_periods(name: str, values: Array) -> Array:
     return np.where(never_assessed, np.nan, np.nansum(values, axis=1))
 
 
-def _rejected(context: ReportContext) -> Patches | None:
+def _rejected(context: ReportContext) -> FeatureTable | None:
     tables = [
         account.reviewed.rejected.with_constants(kind=account.layer.kind)
         for account in context.totals.accounts
     ]
-    return joined(tables) if tables else None
+    return concatenate(tables) if tables else None
 
 
-def _inside(patches: Patches | None, outline: shapely.Geometry) -> Patches | None:
+def _inside(patches: FeatureTable | None, outline: shapely.Geometry) -> FeatureTable | None:
     if patches is None:
         return None
     near = np.sort(patches.index.query(outline, "intersects"))
@@ -198,7 +198,7 @@ def _sheet_periods(context: ReportContext, areas: StandAreas) -> Block:
 
 
 def _sheet_pictures(
-    context: ReportContext, outline: shapely.Geometry, changes: Patches | None
+    context: ReportContext, outline: shapely.Geometry, changes: FeatureTable | None
 ) -> Iterator[Block]:
     """The first and last dates, and those on either side of the largest change."""
     if context.renderer is None:
@@ -229,7 +229,7 @@ class _VerdictLine(NamedTuple):
     note: str
 
 
-def _sheet_review(context: ReportContext, tables: Sequence[Patches]) -> Iterator[Block]:
+def _sheet_review(context: ReportContext, tables: Sequence[FeatureTable]) -> Iterator[Block]:
     """Who reviewed the stand and when, and their verdicts on the most ground."""
     hectares = _hectares_by_verdict(context, tables)
     decided = [line for line in hectares if line.verdict != UNCHECKED]
@@ -259,7 +259,7 @@ def _sheet_review(context: ReportContext, tables: Sequence[Patches]) -> Iterator
 
 
 def _hectares_by_verdict(
-    context: ReportContext, tables: Sequence[Patches]
+    context: ReportContext, tables: Sequence[FeatureTable]
 ) -> dict[_VerdictLine, float]:
     hectares: dict[_VerdictLine, float] = defaultdict(float)
     for patches in tables:

@@ -14,7 +14,7 @@ from .examples.example import NO_SPLIT, choose_split
 from .examples.sites import group_into_sites, open_images
 from .quick import train_quickly
 from .saving import train_and_save
-from .session import READING_END, Session, open_session, starting_model
+from .session import READING_END, TrainingSession, open_session, starting_model
 from .thorough import train_thoroughly
 
 
@@ -28,7 +28,7 @@ def run_train(job: TrainJob, emit: Emit) -> TrainResult:
     return train_and_save(job, lambda: prepare(job, emit), train, description)
 
 
-def prepare(job: TrainJob, emit: Emit) -> Session[TrainJob]:
+def prepare(job: TrainJob, emit: Emit) -> TrainingSession[TrainJob]:
     """Read the job's examples, and hold some places out for validation."""
     started = time.monotonic()
 

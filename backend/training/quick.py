@@ -20,7 +20,7 @@ from ..contract.messages import Message
 from .networks.base import Network
 from .networks.catalogue import QUICK
 from .prediction import encode, pooled_iou
-from .session import VEGETATION_IOU, Session, TrainedNetwork, new_network, show_terms
+from .session import VEGETATION_IOU, TrainedNetwork, TrainingSession, new_network, show_terms
 
 _MOST_TILES = 60
 _MOST_CELLS = 4000  # of each class
@@ -34,7 +34,7 @@ class FeatureSample(NamedTuple):
     vegetation: Tensor
 
 
-def train_quickly(session: Session[TrainJob]) -> TrainedNetwork:
+def train_quickly(session: TrainingSession[TrainJob]) -> TrainedNetwork:
     """Fit the probe outside the held-out places to score it, and then on every label."""
     if session.start.card.units == PICTURE:
         show_terms(session, "dinov2-small")

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..arrays import Array
-from .examples.crops import Crops
+from .examples.crops import CropSampler
 from .examples.example import Example
 from .hardware import device_of, mixed_precision
 from .loop import Recipe, Scores, no_validation
@@ -57,10 +57,10 @@ def make_recipe(
     )
 
 
-def learn_labels(
+def segmentation_recipe(
     network: Network,
-    labelled: Crops,
-    pseudo: Crops | None,
+    labelled: CropSampler,
+    pseudo: CropSampler | None,
     pseudo_weight: float,
     validate: Callable[[], Scores],
     budget: Budget,
@@ -114,7 +114,7 @@ class IndexDecoders(nn.Module):
             for example in examples
             if example.nir is not None
         ]
-        crops = Crops(with_nir, units)
+        crops = CropSampler(with_nir, units)
         network = self.network
 
         def loss(rng: Generator) -> Tensor:

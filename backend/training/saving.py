@@ -19,13 +19,13 @@ from ..io.staging import staged_file
 from ..models.model import Model
 from .export import export
 from .hardware import choose_device
-from .session import READING_END, SCORE_NAMES, TRAINING_END, Job, Session, TrainedNetwork
+from .session import READING_END, SCORE_NAMES, TRAINING_END, Job, TrainedNetwork, TrainingSession
 
 
 def train_and_save(
     job: Job,
-    prepare: Callable[[], Session[Job]],
-    train: Callable[[Session[Job]], TrainedNetwork],
+    prepare: Callable[[], TrainingSession[Job]],
+    train: Callable[[TrainingSession[Job]], TrainedNetwork],
     description: Message,
 ) -> TrainResult:
     """A bad output path or device is refused before `prepare` reads any imagery."""
@@ -45,7 +45,7 @@ def train_and_save(
     return TrainResult(str(out), model.card, trained.reason, session.stopped)
 
 
-def to_model(session: Session[Job], trained: TrainedNetwork, description: Message) -> Model:
+def to_model(session: TrainingSession[Job], trained: TrainedNetwork, description: Message) -> Model:
     """The network as an ONNX graph, with a card on how it was trained."""
     card = _card(session, trained, description)
     if isinstance(trained.network, onnx.ModelProto):
@@ -53,7 +53,7 @@ def to_model(session: Session[Job], trained: TrainedNetwork, description: Messag
     return export(trained.network, card)
 
 
-def _card(session: Session[Job], trained: TrainedNetwork, description: Message) -> Card:
+def _card(session: TrainingSession[Job], trained: TrainedNetwork, description: Message) -> Card:
     has_labels = any(example.is_labelled for example in session.examples)
     untested = "card_untested_other_places" if has_labels else "card_untested_no_labels"
     # A message redacts its own arguments, but plain text may have come from another card.
@@ -75,7 +75,7 @@ def _card(session: Session[Job], trained: TrainedNetwork, description: Message) 
     return card.with_messages(SCORE_NAMES)
 
 
-def _describe_examples(session: Session[Job]) -> list[CardText]:
+def _describe_examples(session: TrainingSession[Job]) -> list[CardText]:
     job = session.job
     names = ", ".join(image.name or Path(image.source).name for image in job.images)
     labelled = [example for example in session.examples if example.is_labelled]

@@ -21,7 +21,7 @@ from ..contract.events import Curve, Emit, Event, Notice, Progress
 from ..contract.jobs import CATALOGUE, TrainClearingJob, TrainJob
 from ..contract.messages import Message
 from ..io.staging import unfinished_prefix
-from ..models.catalogue import bundled_for, check_fit, glance_at
+from ..models.catalogue import bundled_for, check_fit, named_for_card
 from ..models.model import Model
 from .examples.example import Example, Split
 from .examples.sites import TrainingImage
@@ -65,7 +65,7 @@ class TrainedNetwork:
 
 
 @dataclass
-class Session(Generic[Job]):
+class TrainingSession(Generic[Job]):
     job: Job
     start: Model
     examples: Sequence[Example]
@@ -146,19 +146,19 @@ class Session(Generic[Job]):
 
 def open_session(
     job: Job, start: Model, examples: Sequence[Example], split: Split, emit: Emit, started: float
-) -> Session[Job]:
+) -> TrainingSession[Job]:
     """It takes up the checkpoints of an interrupted run with the same settings and examples."""
     out = Path(job.out)
     checkpoints = out.with_name(unfinished_prefix(out) + _fingerprint(job, examples))
     if checkpoints.exists():
         emit(Notice(Message("resuming")))
-    return Session(job, start, examples, split, checkpoints, emit, started)
+    return TrainingSession(job, start, examples, split, checkpoints, emit, started)
 
 
 def starting_model(name: str | None, images: Sequence[TrainingImage]) -> Model:
     """The model that the small network begins as, with the resolution of the labelled images."""
     scenes = [image.scene for image in images]
-    model = glance_at(name) if name else bundled_for(scenes)
+    model = named_for_card(name) if name else bundled_for(scenes)
     if not any(WEIGHT_PREFIX in tensor.name for tensor in model.graph.graph.initializer):
         raise CoppiceError("cannot_start_from", name=model.card.name)
     check_fit(model.card, scenes)
@@ -171,7 +171,9 @@ def starting_model(name: str | None, images: Sequence[TrainingImage]) -> Model:
     return Model(replace(model.card, resolution=[finest, coarsest]), model.graph)
 
 
-def new_network(session: Session[TrainJob], name: str) -> tuple[Network, Sequence[CardText]]:
+def new_network(
+    session: TrainingSession[TrainJob], name: str
+) -> tuple[Network, Sequence[CardText]]:
     """A seeded network on the job's device, and the credits for its pretrained weights."""
     torch.manual_seed(session.job.seed)
     network, credits = build(name, session.start, session.job.weights)
@@ -200,7 +202,7 @@ def check_terms(name: str, accept_licence: bool) -> None:
             raise CoppiceError("extra_missing", name=entry.title, extra=entry.extra, module=module)
 
 
-def show_terms(session: Session[TrainJob], name: str) -> None:
+def show_terms(session: TrainingSession[TrainJob], name: str) -> None:
     """Check an entry's terms, and name its licence, before its weights are fetched."""
     check_terms(name, session.job.accept_licence)
     entry = CATALOGUE[name]

@@ -13,22 +13,22 @@ from ..contract.errors import CancelledError
 from ..contract.events import Progress
 from ..contract.jobs import PICTURE, TrainJob
 from ..contract.messages import Message
-from .examples.crops import Crops
+from .examples.crops import CropSampler
 from .examples.example import Example
 from .loop import Scores, no_validation
 from .networks.base import Network
 from .networks.catalogue import SMALL
 from .prediction import confusion, encode, pooled_confusion, pooled_iou
 from .pseudo_labels import TeacherPrediction, needs_pseudo_labels, pseudo_labelled, without_bias
-from .recipes import IndexDecoders, learn_labels
+from .recipes import IndexDecoders, segmentation_recipe
 from .session import (
     CARRIED_IOU,
     READING_END,
     TEACHER_IOU,
     TRAINING_END,
     VEGETATION_IOU,
-    Session,
     TrainedNetwork,
+    TrainingSession,
     new_network,
     scored_network,
     show_terms,
@@ -36,7 +36,7 @@ from .session import (
 
 # Where each stage ends, as a share of the job's time.
 _PRETRAINING_END = 0.12
-TAUGHT = 0.28
+TEACHER_END = 0.28
 _LABELLING_END = 0.32
 _STUDENT_END = 0.8
 
@@ -46,7 +46,7 @@ _LEAST_AGREEMENT = 0.85
 _MOST_VALIDATION_TILES = 24  # of the unlabelled dates
 
 
-def train_thoroughly(session: Session[TrainJob]) -> TrainedNetwork:
+def train_thoroughly(session: TrainingSession[TrainJob]) -> TrainedNetwork:
     """A cancel keeps the best network so far. With a pseudo-weight of 0 there is no student."""
     job = session.job
     has_student = job.pseudo_weight > 0
@@ -59,12 +59,12 @@ def train_thoroughly(session: Session[TrainJob]) -> TrainedNetwork:
     if job.student not in (SMALL, job.teacher):
         _new_student(session)  # if its weights are missing, say so before the teacher has trained
 
-    teacher = fine_tune(session, job.teacher, TAUGHT)
+    teacher = fine_tune(session, job.teacher, TEACHER_END)
     teacher_network = cast(Network, teacher.network)
-    predictions = teach(session, teacher_network)
+    predictions = predict_unlabelled(session, teacher_network)
     if session.stopped:
         return teacher
-    unbiased = corrected(session, teacher_network, predictions) if job.carry_over else predictions
+    unbiased = remove_bias(session, teacher_network, predictions) if job.carry_over else predictions
     pseudo = [
         pseudo_labelled(p.example, p.probability, job.tau, job.carry_over, session.resolution)
         for p in unbiased
@@ -76,7 +76,7 @@ def train_thoroughly(session: Session[TrainJob]) -> TrainedNetwork:
     return kept
 
 
-def fine_tune(session: Session[TrainJob], name: str, end: float) -> TrainedNetwork:
+def fine_tune(session: TrainingSession[TrainJob], name: str, end: float) -> TrainedNetwork:
     """Train the named network on the labels alone, until the share `end` of the job's time."""
     network, credits = new_network(session, name)
     start = READING_END
@@ -87,13 +87,15 @@ def fine_tune(session: Session[TrainJob], name: str, end: float) -> TrainedNetwo
     def validate() -> Scores:
         return {VEGETATION_IOU: pooled_iou(network, session.validation)}
 
-    crops = Crops(session.training, session.start.card.units)
-    recipe = learn_labels(network, crops, None, 0, validate, session.budget(start, end))
+    crops = CropSampler(session.training, session.start.card.units)
+    recipe = segmentation_recipe(network, crops, None, 0, validate, session.budget(start, end))
     state = session.run("teacher", network, recipe, start, end)
     return scored_network(network, credits, state.scores)
 
 
-def teach(session: Session[TrainJob], teacher: Network) -> list[TeacherPrediction]:
+def predict_unlabelled(
+    session: TrainingSession[TrainJob], teacher: Network
+) -> list[TeacherPrediction]:
     """Run the teacher on as many unlabelled tiles as the budget affords.
 
     Those with labels to carry over come first, as a short budget may not reach the rest.
@@ -104,7 +106,7 @@ def teach(session: Session[TrainJob], teacher: Network) -> list[TeacherPredictio
     pixels_left = 0.2 * session.job.minutes * teacher.steps_a_minute * 32 * teacher.crop**2
     predictions = []
     for number, example in enumerate(wanted):
-        fraction = TAUGHT + (_LABELLING_END - TAUGHT) * number / len(wanted)
+        fraction = TEACHER_END + (_LABELLING_END - TEACHER_END) * number / len(wanted)
         if pixels_left < 0 or not session.report(Progress(fraction, Message("pseudo_labelling"))):
             break
         probability, _ = encode(teacher, example.image)
@@ -113,8 +115,8 @@ def teach(session: Session[TrainJob], teacher: Network) -> list[TeacherPredictio
     return predictions
 
 
-def corrected(
-    session: Session[TrainJob], teacher: Network, predictions: Sequence[TeacherPrediction]
+def remove_bias(
+    session: TrainingSession[TrainJob], teacher: Network, predictions: Sequence[TeacherPrediction]
 ) -> list[TeacherPrediction]:
     """The predictions without the teacher's bias on each date."""
     held_out = pooled_confusion(teacher, session.validation)
@@ -123,7 +125,9 @@ def corrected(
 
 
 def train_student(
-    session: Session[TrainJob], pseudo: Sequence[Example], predictions: Sequence[TeacherPrediction]
+    session: TrainingSession[TrainJob],
+    pseudo: Sequence[Example],
+    predictions: Sequence[TeacherPrediction],
 ) -> TrainedNetwork:
     """It is validated on the labels, and on the held-out places of the unlabelled dates."""
     job = session.job
@@ -142,14 +146,14 @@ def train_student(
 
     units = session.start.card.units
     budget = session.budget(_LABELLING_END, _STUDENT_END)
-    pseudo_crops = Crops([session.split.for_training(example) for example in pseudo], units)
-    crops = Crops(session.training, units)
-    recipe = learn_labels(network, crops, pseudo_crops, job.pseudo_weight, validate, budget)
+    pseudo_crops = CropSampler([session.split.for_training(example) for example in pseudo], units)
+    crops = CropSampler(session.training, units)
+    recipe = segmentation_recipe(network, crops, pseudo_crops, job.pseudo_weight, validate, budget)
     state = session.run("student", network, recipe, _LABELLING_END, _STUDENT_END)
     return scored_network(network, credits, state.scores)
 
 
-def _pretrain(session: Session[TrainJob], network: Network) -> None:
+def _pretrain(session: TrainingSession[TrainJob], network: Network) -> None:
     card = session.start.card
     decoders = IndexDecoders(network)
     budget = session.budget(READING_END, _PRETRAINING_END)
@@ -159,7 +163,7 @@ def _pretrain(session: Session[TrainJob], network: Network) -> None:
         raise CancelledError  # it has yet to see a label, so there is nothing to keep
 
 
-def _new_student(session: Session[TrainJob]) -> tuple[Network, Sequence[CardText]]:
+def _new_student(session: TrainingSession[TrainJob]) -> tuple[Network, Sequence[CardText]]:
     """A folder may hold the weights of both networks, but a single file is the teacher's."""
     job = session.job
     if job.weights and Path(job.weights).is_file() and job.student != job.teacher:
@@ -168,21 +172,21 @@ def _new_student(session: Session[TrainJob]) -> tuple[Network, Sequence[CardText
 
 
 def _train_on_everything(
-    session: Session[TrainJob], network: Network, pseudo: Sequence[Example]
+    session: TrainingSession[TrainJob], network: Network, pseudo: Sequence[Example]
 ) -> None:
     """Once the held-out places have scored the student, it learns from them too, at a low rate."""
     units = session.start.card.units
-    crops = Crops(session.examples, units)
-    pseudo_crops = Crops(pseudo, units)
+    crops = CropSampler(session.examples, units)
+    pseudo_crops = CropSampler(pseudo, units)
     budget = session.budget(_STUDENT_END, TRAINING_END)
     weight = session.job.pseudo_weight
-    recipe = learn_labels(network, crops, pseudo_crops, weight, no_validation, budget)
+    recipe = segmentation_recipe(network, crops, pseudo_crops, weight, no_validation, budget)
     recipe = replace(recipe, learning_rate=recipe.learning_rate / 3)
     session.run("student", network, recipe, _STUDENT_END, TRAINING_END)
 
 
 def _held_out_as_predicted(
-    session: Session[TrainJob], predictions: Sequence[TeacherPrediction]
+    session: TrainingSession[TrainJob], predictions: Sequence[TeacherPrediction]
 ) -> list[Example]:
     """The held-out places on unlabelled dates, labelled as the teacher sees them."""
     examples = []
@@ -199,7 +203,7 @@ def _held_out_as_predicted(
 
 
 def _choose_network(
-    session: Session[TrainJob],
+    session: TrainingSession[TrainJob],
     teacher: TrainedNetwork,
     student: TrainedNetwork,
     predictions: Sequence[TeacherPrediction],
@@ -225,7 +229,7 @@ def _choose_network(
 
 
 def _teachers_carried_iou(
-    session: Session[TrainJob], predictions: Sequence[TeacherPrediction]
+    session: TrainingSession[TrainJob], predictions: Sequence[TeacherPrediction]
 ) -> float:
     total = Confusion()
     for example in _held_out_as_predicted(session, predictions):

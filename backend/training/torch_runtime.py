@@ -58,6 +58,6 @@ def network_of(model: Model) -> Network:
 def _candidates(model: Model) -> Iterator[Network]:
     yield catalogue.small_network(model.card)
     yield ResidualSiamese(len(model.card.bands))
-    for large in catalogue.LARGE.values():
+    for large in catalogue.PRETRAINED.values():
         if any(large.weights.credit in line for line in model.card.training_data):
             yield large.make(None)

@@ -11,7 +11,7 @@ from qgis.PyQt.QtWidgets import QShortcut, QTabWidget
 
 from ..resources import ICON
 from ..wording import tr
-from .map_tab import MapTab
+from .map.tab import MapTab
 from .report.tab import ReportTab
 from .review.tab import ReviewTab
 from .train.tab import TrainTab

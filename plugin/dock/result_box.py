@@ -11,9 +11,9 @@ from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QWidget
 from ...backend.contract.errors import CoppiceError
 from ...backend.contract.results.summary import Summary
 from ..layers.results import is_result
-from ..review.result import read_summary, written
+from ..paths import default_parent
+from ..review.result import read_summary, written_at
 from ..wording import say, tr
-from .output import default_parent
 from .widgets import Note, browse_button, column, delayed, narrow, row, tooltip
 
 
@@ -80,7 +80,7 @@ class ResultBox(QWidget):
 
     def _list(self, wanted: Path | None = None) -> None:
         wanted = wanted or self.folder()
-        folders = sorted(filter(written, _in_project() | self._browsed), key=written)
+        folders = sorted(filter(written_at, _in_project() | self._browsed), key=written_at)
         self.choice.blockSignals(True)
         self.choice.clear()
         for index, folder in enumerate(reversed(folders)):
@@ -94,7 +94,7 @@ class ResultBox(QWidget):
         self.problem.say("")
         path = self.choice.currentData()
         self.choice.setToolTip(tooltip(path or ""))
-        chosen = (Path(path), written(Path(path))) if path else None
+        chosen = (Path(path), written_at(Path(path))) if path else None
         if chosen != self._chosen:
             self._summary = read_summary(chosen[0]) if chosen else None
             self._chosen = chosen if self._summary else None

@@ -21,9 +21,8 @@ from qgis.PyQt.QtWidgets import (
 
 from ..installer.graphics import has_nvidia
 from ..processing.base import Parameters
-from ..runtime.environment import backend_python
+from ..runtime.environment import backend_python, upgrade_notice
 from ..runtime.pins import MAPPING
-from ..runtime.tiers import upgrade_notice
 from ..wording import tr
 from .inspector import Inspector
 from .runner import Runner

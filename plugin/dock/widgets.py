@@ -76,7 +76,7 @@ def tooltip(text: str) -> str:
     return "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>" if text else ""
 
 
-class Table(QTreeWidget):
+class NumberTable(QTreeWidget):
     """A tree of numbers that is as tall as its open rows, since the tab scrolls as a whole."""
 
     def __init__(self, headings: Sequence[str]) -> None:

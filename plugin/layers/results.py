@@ -30,7 +30,7 @@ MOST_LISTED = 12  # of each kind: hundreds of layers would stall QGIS, and the f
 _RESULT_PROPERTY = "coppice/result"
 
 
-def add_group(project: QgsProject, folder: Path, summary: Summary) -> QgsLayerTreeGroup:
+def add_map_result(project: QgsProject, folder: Path, summary: Summary) -> QgsLayerTreeGroup:
     """Adds a map's layers to the project, in place of any that came from the same folder."""
     remove_replaced(project, folder)
     group = add_result_group(project, f"Coppice {folder.name}")

@@ -27,7 +27,7 @@ MODELS_SETTING = "coppice/models"
 _TILE_COLOUR = "#f0e442"
 
 
-def remember(path: str) -> None:
+def remember_model(path: str) -> None:
     """Lists a model last among those that the user has trained, in QGIS's settings."""
     others = [other for other in _remembered() if other != path]
     QgsSettings().setValue(MODELS_SETTING, json.dumps([*others, path]))

@@ -23,8 +23,8 @@ from ...backend.contract.jobs import EstimateJob, EvaluateJob, SampleJob
 from ...backend.contract.results.accuracy import Evaluation
 from ...backend.contract.results.estimation import AreaEstimate, Sample
 from ..layers.analysis import add_outcomes
-from ..sources.area import Area
 from ..sources.labels import LabelCopy, mask_labels
+from ..sources.vectors import AreaPolygons
 from ..wording import decimal, hectares, tr
 from .base import Parameters
 from .feedback import run_job
@@ -172,7 +172,9 @@ class EvaluateAlgorithm(JobAlgorithm[EvaluateJob]):
         feedback = request.feedback
         job = self._read_with_reference(request)
         if self._area is not None:
-            path, _ = Area(self._area.geometries(), self._area.crs).write(request.folder, feedback)
+            path, _ = AreaPolygons(self._area.geometries(), self._area.crs).write(
+                request.folder, feedback
+            )
             job = replace(job, area=str(path))
         evaluation = decode(Evaluation, run_job(job, feedback))
 

@@ -16,7 +16,7 @@ from qgis.core import (
 )
 
 from ...backend.contract.codec import decode, encode
-from ...backend.contract.jobs import PermitsJob, StandsJob, TallyJob
+from ...backend.contract.jobs import PermitsJob, StandsJob, TotalsJob
 from ...backend.contract.kinds import CLEARING, REGROWTH
 from ...backend.contract.results.analysis import (
     LayerTotals,
@@ -33,8 +33,8 @@ from .options import JobAlgorithm, Request
 from .scratch import warn_if_temporary
 
 
-class TotalsAlgorithm(JobAlgorithm[TallyJob]):
-    job_type = TallyJob
+class TotalsAlgorithm(JobAlgorithm[TotalsJob]):
+    job_type = TotalsJob
 
     def name(self) -> str:
         return "totals"

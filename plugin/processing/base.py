@@ -29,7 +29,7 @@ from ..layers.results import remove_replaced
 from ..resources import ICON
 from ..runtime.environment import note_proxy
 from ..runtime.locks import claimed
-from ..sources.features import FeatureCopy
+from ..sources.vectors import FeatureCopy
 from ..wording import tr
 from .redaction import by_id
 from .session import SESSION

@@ -23,9 +23,9 @@ from ...backend.contract.jobs import CATALOGUE, VEGETATION, CompareJob, DataSet,
 from ...backend.contract.messages import Message
 from ...backend.contract.messages.language import read_number
 from ...backend.contract.results.comparison import CompareResult
-from ..layers.training import remember
+from ..layers.training import remember_model
+from ..runtime.environment import require
 from ..runtime.pins import TRAINING
-from ..runtime.tiers import require
 from ..wording import say, stored, tr
 from .base import Parameters, has_value
 from .feedback import run_job
@@ -104,7 +104,7 @@ class CompareAlgorithm(JobAlgorithm[CompareJob]):
 
         # Here, because QGIS skips post-processing after a Cancel, which still gives a result.
         if comparison.best and Path(comparison.best).is_absolute():
-            remember(comparison.best)
+            remember_model(comparison.best)
         _log_comparison(comparison, request.feedback)
         return {
             "OUTPUT": job.out,

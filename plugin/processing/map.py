@@ -27,9 +27,9 @@ from ...backend.contract.jobs import MapJob
 from ...backend.contract.kinds import CLEARING, KINDS, REGROWTH
 from ...backend.contract.results.summary import SUMMARY, Summary
 from ..layers.names import by_kind, kind_name, layer_name, timeline_name
-from ..layers.results import add_group, save_styles
-from ..runtime.tiers import require, tier_for
-from ..sources.area import Area
+from ..layers.results import add_map_result, save_styles
+from ..runtime.environment import require, tier_for
+from ..sources.vectors import AreaPolygons
 from ..wording import hectares, percent, tr
 from .base import Parameters, is_set
 from .feedback import run_job
@@ -100,7 +100,7 @@ class MapAlgorithm(JobAlgorithm[MapJob]):
 
     def show(self, project: QgsProject, feedback: QgsProcessingFeedback) -> None:
         folder = Path(self.results["OUTPUT"])
-        add_group(project, folder, self._summary)
+        add_map_result(project, folder, self._summary)
         if is_temporary(folder):
             feedback.pushWarning(
                 tr("These layers are temporary. To keep a result, choose an output folder.")
@@ -114,7 +114,7 @@ class MapAlgorithm(JobAlgorithm[MapJob]):
         measured = tuple(score for score in scores if score is not None)
         return self.read_job(request, images=(), measured=measured or None)
 
-    def map(self, job: MapJob, area: Area | None, request: Request) -> Summary:
+    def map(self, job: MapJob, area: AreaPolygons | None, request: Request) -> Summary:
         """A run that is stopped leaves only the tiles that another can resume from."""
         require(tier_for(job))
         out, feedback = Path(job.out), request.feedback
@@ -150,19 +150,21 @@ class MapAlgorithm(JobAlgorithm[MapJob]):
             crs = QgsCoordinateReferenceSystem()
         return QgsReferencedRectangle(self.parameterAsExtent(parameters, "EXTENT", context), crs)
 
-    def _read_area(self, parameters: Parameters, context: QgsProcessingContext) -> Area | None:
+    def _read_area(
+        self, parameters: Parameters, context: QgsProcessingContext
+    ) -> AreaPolygons | None:
         layers = self._imagery.layers
         if is_set(parameters, "AREA") and is_set(parameters, "EXTENT"):
             raise QgsProcessingException(tr("Give an area or an extent, not both."))
         if (polygons := self.features(parameters, "AREA", context)) is not None:
-            area = Area(polygons.geometries(), polygons.crs)
+            area = AreaPolygons(polygons.geometries(), polygons.crs)
             # With no CRS it is in the imagery's coordinates, which a copy through QGIS changes.
             if layers and not area.crs.isValid():
                 return replace(area, crs=layers[0].crs)
             return area
         if is_set(parameters, "EXTENT"):
             extent = self.extent(parameters, context)
-            return Area.from_extent(extent, extent.crs())
+            return AreaPolygons.from_extent(extent, extent.crs())
         return None
 
     def _add_measured(self) -> None:

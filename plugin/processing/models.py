@@ -25,9 +25,9 @@ from ...backend.contract.codec import decode
 from ...backend.contract.jobs import CardJob, FeaturesJob, Image, SuggestJob
 from ...backend.contract.results.inspection import FeatureMaps
 from ...backend.contract.results.training import CardResult, SuggestResult
-from ..layers.training import add_feature_maps, add_suggestions, remember
+from ..layers.training import add_feature_maps, add_suggestions, remember_model
+from ..runtime.environment import require
 from ..runtime.pins import TRAINING
-from ..runtime.tiers import require
 from ..sources.images import crs_of
 from ..wording import tr
 from .base import Parameters, is_set
@@ -76,7 +76,7 @@ class CardAlgorithm(JobAlgorithm[CardJob]):
     def postProcessAlgorithm(
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> Parameters:
-        remember(self.results["OUTPUT"])
+        remember_model(self.results["OUTPUT"])
         return self.results
 
 

@@ -26,8 +26,8 @@ from qgis.core import (
 
 from ...backend.contract.jobs import AUTO
 from ...backend.contract.options import AnyJob, OptionField, Source, build_job, options_of
-from ..sources.features import FeatureCopy
 from ..sources.labels import mask_labels
+from ..sources.vectors import FeatureCopy
 from ..wording import language, tr
 from .base import CoppiceAlgorithm, Parameters, is_set
 from .redaction import FeaturesParameter, RasterParameter

@@ -17,9 +17,9 @@ from qgis.core import (
 
 from ...backend.contract.jobs import EstimateJob
 from ...backend.contract.options import options_of
-from ..sources.features import FeatureCopy
 from ..sources.labels import mask_labels
 from ..sources.layers import wkt
+from ..sources.vectors import FeatureCopy
 from ..wording import tr
 from .base import CoppiceAlgorithm, Parameters, is_set
 from .options import add_option, label_of

@@ -18,8 +18,8 @@ from qgis.core import (
 from ...backend.contract.codec import encode
 from ...backend.contract.jobs import PICTURE, REFLECTANCE, InspectJob, MapJob
 from ...backend.contract.results.summary import SUMMARY
-from ..sources.area import Area
 from ..sources.images import card_for_copies, inspect, only_qgis_reads
+from ..sources.vectors import AreaPolygons
 from ..sources.view import middle, on_imagery, pixel_size
 from ..wording import tr
 from .base import Parameters
@@ -55,7 +55,7 @@ class PreviewAlgorithm(MapAlgorithm):
     def execute(self, request: Request) -> Parameters:
         job = self.read_settings(request)
         shown, is_part = self._quick_part(job, request)
-        area = Area.from_extent(shown, shown.crs())
+        area = AreaPolygons.from_extent(shown, shown.crs())
         summary = self.map(job, area, request)
         folder = Path(job.out)
         for name in (SUMMARY, summary.patches):

@@ -24,11 +24,11 @@ from ...backend.contract.codec import decode
 from ...backend.contract.jobs import EstimateJob, ReportJob
 from ...backend.contract.messages import Message
 from ...backend.contract.results.report import Document, ReportResult
-from ..dock.output import fresh_path
 from ..layers.names import layer_name
 from ..layout.pdf import MOST_SHEETS, print_report, sheets_left_out
+from ..paths import fresh_path
 from ..review.result import read_summary
-from ..review.sample import Sample, sample_path
+from ..review.sample import SampleFile, sample_path
 from ..runtime.workers import WORKERS
 from ..wording import say, tr
 from .base import Parameters, is_set
@@ -169,7 +169,7 @@ def _labelled_samples(folder: Path, feedback: QgsProcessingFeedback) -> Iterator
             continue
         job = EstimateJob(str(folder / layer.path), str(path))
         try:
-            if Sample(folder, layer).is_for_another_map:
+            if SampleFile(folder, layer).is_for_another_map:
                 raise QgsProcessingException(tr("It was drawn for an earlier map."))
             WORKERS.run(job, cancelled=feedback.isCanceled)
         except QgsProcessingException as error:

@@ -21,9 +21,9 @@ from ...backend.contract.jobs import CATALOGUE, VEGETATION, LearnJob, TrainClear
 from ...backend.contract.jobs.catalogue import PROMPTED, Entry
 from ...backend.contract.kinds import CLEARING
 from ...backend.contract.results.training import TrainResult
-from ..layers.training import remember, score_lines
+from ..layers.training import remember_model, score_lines
+from ..runtime.environment import require
 from ..runtime.pins import TRAINING
-from ..runtime.tiers import require
 from ..wording import language, say, stored, tr
 from .base import Parameters
 from .feedback import run_job
@@ -210,7 +210,7 @@ def _train(
     trained = decode(TrainResult, run_job(job, feedback))
 
     # Here, because QGIS skips post-processing after a Cancel, which still gives a model.
-    remember(trained.path)
+    remember_model(trained.path)
     reason = say(trained.reason)
     scores = score_lines(trained.card.translated(language()).scores)
     saved = tr("The model is saved as {path}").format(path=trained.path)

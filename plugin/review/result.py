@@ -119,7 +119,7 @@ def read_summary(folder: Path) -> Summary | None:
         return None
 
 
-def written(folder: Path) -> int:
+def written_at(folder: Path) -> int:
     """When the folder's result was made, in nanoseconds, or 0 if it has none."""
     try:
         return (folder / SUMMARY).stat().st_mtime_ns

@@ -15,7 +15,7 @@ from uuid import uuid4
 from qgis.core import QgsGeometry, QgsProcessingException
 
 from ...backend.contract.review import ACCEPTED, REJECTED, Verdict, prevailing_verdict
-from ..labelling.shapes import enclosed
+from ..sources.vectors import enclosed
 from ..wording import tr
 from .geopackage import open_table
 from .result import LocatedResult, MappedPatch, PatchKey, patches_near

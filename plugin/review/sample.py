@@ -33,7 +33,7 @@ def sample_path(folder: Path, layer: Layer) -> Path:
     return folder / f"sample_{layer.patch_layer}.gpkg"
 
 
-class Sample:
+class SampleFile:
     """The sample of one layer of the result in `folder`. Its file must exist."""
 
     def __init__(self, folder: Path, layer: Layer) -> None:

@@ -36,7 +36,7 @@ from ...backend.contract.review import (
 )
 from ..wording import say, tr
 from .geopackage import LOCK_TIMEOUT, explaining_errors, open_table, shape_from_wkb, write_error
-from .result import LocatedResult, read_summary, reprojected, written
+from .result import LocatedResult, read_summary, reprojected, written_at
 
 QgisVerdict = Verdict[QgsGeometry]
 _INSERT = (
@@ -183,9 +183,9 @@ def memory_layer(crs: QgsCoordinateReferenceSystem, *fields: str) -> QgsVectorLa
 def _earlier_folders(result: LocatedResult, others: Iterable[Path]) -> list[Path]:
     """Oldest first."""
     beside = [path.parent for path in result.folder.parent.glob(f"*/{REVIEW_FILE}")]
-    made = written(result.folder)
-    earlier = [folder for folder in {*others, *beside} if 0 < written(folder) < made]
-    return sorted(earlier, key=written)
+    made = written_at(result.folder)
+    earlier = [folder for folder in {*others, *beside} if 0 < written_at(folder) < made]
+    return sorted(earlier, key=written_at)
 
 
 def _verdicts_for(result: LocatedResult, folder: Path) -> list[QgisVerdict]:

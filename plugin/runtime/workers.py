@@ -20,8 +20,7 @@ from ..credentials import redact
 from ..resources import LAUNCHER
 from ..wording import say, tr
 from .child import ChildProcess
-from .environment import child_variables
-from .tiers import require, tier_for
+from .environment import child_variables, require, tier_for
 
 GRACE_SECONDS = 1.0  # between asking and killing, which keeps Cancel under two seconds
 SAVING_SECONDS = 180.0  # the same, for a job that has a model to save, on a slow laptop

@@ -5,8 +5,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from figures_support import redrawn, squares
 from hypothesis import settings
+from result_support import redrawn, squares
 from support import AFTER, BEFORE, ROOT, layer, mapped
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

@@ -4,36 +4,29 @@ import ast
 import graphlib
 import re
 import sys
+import tomllib
 from dataclasses import dataclass
 
+import pytest
 from support import ROOT
 
 from coppice.backend.contract.messages import TEMPLATES
 
-CONTRACT = {f"backend.{name}" for name in ("jobs", "events", "errors", "messages")}
+CONTRACT = {"backend.contract"}
 TRAINING_TIER = {
     *("torch", "torchvision", "timm", "transformers", "segmentation_models_pytorch", "safetensors"),
     *("huggingface_hub", "sklearn", "omnicloudmask", "ultralytics", "accelerate"),
 }
 QGIS = r"qgis|PyQt|PySide|sip$|processing$|plugin"
-TORCH_ENGINE = "backend.inference.runtimes.pytorch"
+TORCH_USERS = {"backend.training", "backend.lab"}
 STANDARD = sys.stdlib_module_names - {"tomllib"}  # which Python 3.9 lacks
 
 # Each may import those before it.
 LAYERS = [
-    *("messages", "errors", "events", "jobs"),
-    *("arrays", "regions", "meter", "settings"),
-    *("imagery", "models", "inference", "survey", "figures", "estimation", "report", "evaluation"),
-    "training",
-    *("inspection", "feature_maps", "carding", "mapping"),
-    *("runner", "worker", "launch", "cli"),
+    *("contract", "arrays", "io", "imagery", "models", "inference", "change", "outputs"),
+    *("analysis", "report", "training", "lab"),
+    *("planning", "pipeline", "inspection", "runner", "worker", "launch", "cli"),
 ]
-# These reach up, and only when they are called on.
-UPWARD = {
-    ("backend.models.segmenter", "inference"),  # it runs a stranger's graph to see what it gives
-    ("backend.inference.runtimes.grounded", "training"),
-    (TORCH_ENGINE, "training"),
-}
 
 
 @dataclass(frozen=True)
@@ -132,26 +125,47 @@ def test_the_backend_knows_nothing_of_qgis():
     assert not [name for name in imported_by("backend") if re.match(QGIS, name)]
 
 
-def test_only_training_and_its_engine_import_torch():
-    users = {found.source for found in IMPORTS if found.target in TRAINING_TIER}
-    assert {name for name in users if part(name) != "backend.training"} == {TORCH_ENGINE}
+def test_only_training_and_the_lab_import_torch():
+    assert {part(found.source) for found in IMPORTS if found.target in TRAINING_TIER} == TORCH_USERS
 
 
 def test_nothing_else_loads_them():
-    training = {name for name in PATHS if part(name) == "backend.training"} | {TORCH_ENGINE}
+    training = {name for name in PATHS if part(name) in TORCH_USERS}
     assert {name for name, loaded in loaded_with().items() if loaded & training} <= training
+
+
+def test_nothing_imports_the_lab():
+    importers = {part(found.source) for found in IMPORTS if part(found.target) == "backend.lab"}
+    assert importers == {"backend.lab"}
 
 
 def test_the_backend_is_in_layers():
     rank = {f"backend.{name}": number for number, name in enumerate(LAYERS)}
     upward = {
-        (found.source, found.target.split(".")[1])
+        (found.source, found.target)
         for found in IMPORTS
         if found.source.startswith("backend.")
         and found.target.startswith("backend.")
         and rank[part(found.target)] > rank[part(found.source)]
     }
-    assert upward == UPWARD
+    assert not upward
+
+
+@pytest.mark.parametrize("unit", [str, part], ids=["modules", "folders"])
+def test_no_imports_go_in_a_circle(unit):
+    """Not even inside a function. A package may gather its own modules."""
+    graph = {}
+    for found in IMPORTS:
+        source, target = unit(found.source), unit(found.target)
+        if source != target and not target.startswith(f"{source}."):
+            graph.setdefault(source, set()).add(target)
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) >= len(graph)
+
+
+def test_the_wheel_lists_every_package_of_the_backend():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    found = {f"coppice.{name_of(path)}" for path in ROOT.glob("backend/**/__init__.py")}
+    assert set(listed) == {"coppice", *found}
 
 
 def test_every_message_exists_and_gets_its_arguments():

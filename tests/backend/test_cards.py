@@ -92,8 +92,9 @@ def test_the_stored_card_has_only_the_fields_of_format_1(graph, released):
     assert [*stored_fields(graph), "messages"] == [field.name for field in fields(Card)]
 
 
-def test_a_card_without_messages_shows_its_english(released):
+def test_a_card_without_messages_has_its_fixed_lines_translated(released):
     model = load_model(released / "model.onnx")
     for card in (model.card, Summary.read(released / "result").model):
-        assert card.training_data
-        assert card.translated(Marked()) == card
+        shown = card.translated(Marked())
+        assert shown.training_data[0] == "4 ha of labels on 1 tiles of 2018-07-01.tif"
+        assert shown.licence == f"[{card.licence}]"

@@ -11,7 +11,7 @@ import pytest
 import rasterio.warp
 import shapely
 from affine import Affine
-from figures_support import finish
+from result_support import finish
 from support import Raster, command
 
 from coppice.backend.analysis.estimation.coordinates import parse_degrees

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import get_args
 
 import pytest
-from figures_support import finish
+from result_support import finish
 from support import ROOT, SAMPLE
 
 from coppice.backend.analysis.estimation.estimate import _named

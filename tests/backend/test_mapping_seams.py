@@ -19,9 +19,9 @@ from coppice.backend.contract.options import Option
 from coppice.backend.contract.results.summary import Summary
 from coppice.backend.imagery import sources
 from coppice.backend.imagery.area import Area
+from coppice.backend.imagery.read_order import ReadOrder
 from coppice.backend.imagery.sources import Query
 from coppice.backend.imagery.sources.files import describe_file
-from coppice.backend.imagery.sweep import ReadOrder
 from coppice.backend.inference.engines import EXTERNAL_RUNTIMES, EngineReport
 from coppice.backend.inference.store import TileStore, resume_key, source_files
 from coppice.backend.inference.tiles import Tiling

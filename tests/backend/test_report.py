@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 import shapely
 from affine import Affine
-from figures_support import GRID, finish, redrawn, refused, save, save_review, squares
+from result_support import GRID, finish, redrawn, refused, save, save_review, squares
 from support import AFTER, BEFORE, SAMPLE, Raster, command, mapped
 
 from coppice.backend.cli import build_parser, main

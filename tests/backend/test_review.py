@@ -11,20 +11,20 @@ import numpy as np
 import pyogrio
 import pytest
 import shapely
-from figures_support import finish, redrawn, refused, save, save_review, squares
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from result_support import finish, redrawn, refused, save, save_review, squares
 from support import AFTER, BEFORE, command, mapped
 
 from coppice.backend.analysis.review import ShapelyOverlay
-from coppice.backend.contract.jobs import ExportJob, Forest, TallyJob
+from coppice.backend.contract.jobs import ExportJob, Forest, TotalsJob
 from coppice.backend.contract.review import Verdict, prevailing_verdict, read_review
 
 FIRST, SECOND = (10, 10, 20, 20), (40, 10, 60, 20)
 
 
 def clearing(result, **forest):
-    return finish(TallyJob(str(result), Forest(**forest)))["layers"][0]
+    return finish(TotalsJob(str(result), Forest(**forest)))["layers"][0]
 
 
 def test_accept_reject_reshape_and_draw(three_gaps):
@@ -103,9 +103,9 @@ def test_a_review_that_is_newer_or_broken_is_refused(three_gaps):
         ).fetchall():
             connection.execute(f"DROP TRIGGER {trigger}")  # they call GDAL's own functions
         connection.execute("UPDATE verdicts SET format = 2")
-    assert refused(TallyJob(three_gaps)) == "result_too_new"
+    assert refused(TotalsJob(three_gaps)) == "result_too_new"
     path.write_text("not a GeoPackage")
-    assert refused(TallyJob(three_gaps)) == "unreadable"
+    assert refused(TotalsJob(three_gaps)) == "unreadable"
 
 
 def test_a_review_survives_a_rerun(pair_result, tmp_path):
@@ -156,12 +156,12 @@ def test_export(three_gaps, tmp_path, suffix):
 
 
 def test_refusals(three_gaps, tmp_path):
-    assert refused(TallyJob(str(tmp_path))) == "not_a_result"
-    assert refused(TallyJob(three_gaps, Forest(min_cover=120))) == "bad_setting"
+    assert refused(TotalsJob(str(tmp_path))) == "not_a_result"
+    assert refused(TotalsJob(three_gaps, Forest(min_cover=120))) == "bad_setting"
     assert refused(ExportJob(three_gaps, str(tmp_path / "a.shp"))) == "unknown_export"
     assert (
         refused(ExportJob(three_gaps, str(tmp_path / "a.gpx"), ("regrowth",)))
         == "nothing_to_export"
     )
     save(Path(three_gaps, "review.gpkg"), [FIRST], "verdicts")
-    assert refused(TallyJob(three_gaps)) == "not_a_review"
+    assert refused(TotalsJob(three_gaps)) == "not_a_review"

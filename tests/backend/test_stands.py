@@ -6,12 +6,12 @@ import numpy as np
 import pyogrio
 import pytest
 import shapely
-from figures_support import finish, refused, rows, save, save_review
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from result_support import finish, refused, rows, save, save_review
 from support import AFTER, SAMPLE, command, layer, mapped
 
-from coppice.backend.contract.jobs import Permits, PermitsJob, Stands, StandsJob, TallyJob
+from coppice.backend.contract.jobs import Permits, PermitsJob, Stands, StandsJob, TotalsJob
 
 FIRST, SECOND, THIRD = (10, 10, 20, 20), (40, 10, 60, 20), (10, 50, 20, 55)
 
@@ -64,7 +64,7 @@ def test_parcels_that_tile_the_image_add_up_to_it(pair_result, tmp_path_factory,
         shapely.voronoi_polygons(points, extend_to=shapely.box(0, 0, 100, 100))
     )
     found = table(pair_result, tmp_path_factory.mktemp("parcels"), list(parcels))
-    whole = finish(TallyJob(str(pair_result)))["layers"][0]["hectares"]
+    whole = finish(TotalsJob(str(pair_result)))["layers"][0]["hectares"]
     assert sum(figures(row, "cleared")[0] or 0 for row in found) == pytest.approx(whole, abs=1e-4)
 
 

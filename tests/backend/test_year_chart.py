@@ -4,9 +4,9 @@ import pytest
 
 from coppice.backend.contract.kinds import CHANGES, CLEARING, REGROWTH
 from coppice.backend.contract.results.summary import Year
-from coppice.backend.contract.year_chart import Frame, YearPlot
+from coppice.backend.contract.year_chart import PlotArea, YearPlot
 
-FRAME = Frame(left=0, top=0, right=300, bottom=80)
+FRAME = PlotArea(left=0, top=0, right=300, bottom=80)
 
 
 def test_bars_stand_on_the_axis_to_the_scale_of_its_ticks():

@@ -9,8 +9,8 @@ from qgis.PyQt.QtWidgets import QLabel, QLineEdit
 from coppice.backend.contract.jobs import MapJob
 from coppice.plugin.dock.image_list import BANDS, DATE, NAME
 from coppice.plugin.dock.map.form import POLYGONS, VIEW
-from coppice.plugin.dock.output import default_parent, fresh_folder
 from coppice.plugin.layers.results import is_result
+from coppice.plugin.paths import default_parent, fresh_folder
 from coppice.plugin.resources import SAMPLE
 from coppice.plugin.wording import hectares
 

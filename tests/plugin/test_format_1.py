@@ -19,7 +19,7 @@ from coppice.backend.contract.jobs import (
 )
 from coppice.backend.contract.results.summary import Summary
 from coppice.plugin.labelling.layer import purpose_of, save_label
-from coppice.plugin.layers.results import add_group
+from coppice.plugin.layers.results import add_map_result
 from coppice.plugin.resources import SAMPLE
 from coppice.plugin.review.layer import verdict_layer
 from coppice.plugin.runtime.workers import WORKERS
@@ -68,7 +68,7 @@ def test_the_label_layer_is_known_and_takes_more(released, project):
 
 def test_the_result_loads_with_its_verdicts(released, result, dock, project, qtbot):
     summary = load(result / "summary.json")
-    group = add_group(project, result, Summary.read(result))
+    group = add_map_result(project, result, Summary.read(result))
     layers = [node.layer() for node in group.findLayers()]
     assert all(layer.isValid() for layer in layers)
     outlines = [layer.featureCount() for layer in layers if isinstance(layer, QgsVectorLayer)]

@@ -20,7 +20,8 @@ from coppice.plugin.installer import install as installer
 from coppice.plugin.installer.uv import Commands
 from coppice.plugin.layers.training import MODELS_SETTING
 from coppice.plugin.resources import ROOT
-from coppice.plugin.runtime import environment, pins, tiers
+from coppice.plugin.runtime import environment, pins
+from coppice.plugin.runtime import environment as tiers
 from coppice.plugin.runtime.pins import MAPPING, TIERS, TRAINING
 
 UV = ROOT / ".env/tools/bin/uv"

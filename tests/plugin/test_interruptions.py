@@ -18,7 +18,7 @@ from qgis.core import (
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QEvent
 
-from coppice.plugin.dock.map_tab import MapTab
+from coppice.plugin.dock.map.tab import MapTab
 from coppice.plugin.processing import base
 from coppice.plugin.processing.session import SESSION
 from coppice.plugin.resources import SAMPLE

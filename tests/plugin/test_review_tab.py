@@ -17,7 +17,7 @@ from coppice.backend.contract.jobs import Image, MapJob
 from coppice.backend.contract.results.summary import Summary
 from coppice.plugin.dock.review.patch_panels import CAUSES_SETTING
 from coppice.plugin.dock.review.tab import REVIEWER_SETTING, ReviewTab
-from coppice.plugin.layers.results import add_group
+from coppice.plugin.layers.results import add_map_result
 from coppice.plugin.resources import SAMPLE
 from coppice.plugin.review.layer import verdict_layer
 from coppice.plugin.review.result import reprojected
@@ -61,7 +61,7 @@ def folder(mapped, tmp_path):
 
 @pytest.fixture
 def review(dock, folder, project):
-    add_group(project, folder, Summary.read(folder))
+    add_map_result(project, folder, Summary.read(folder))
     dock.review_tab.result.select(folder)
     dock.tabs.setCurrentWidget(dock.review_tab)
     yield dock.review_tab

@@ -24,7 +24,7 @@ from coppice.backend.runner import run
 from coppice.backend.training import session
 from coppice.backend.training.export import export
 from coppice.backend.training.networks import dino, weights
-from coppice.backend.training.networks.catalogue import LARGE, QUICK, SMALL, build
+from coppice.backend.training.networks.catalogue import PRETRAINED, QUICK, SMALL, build
 from coppice.backend.training.networks.sam import MobileSam
 from coppice.backend.training.torch_runtime import Torch
 
@@ -56,10 +56,11 @@ def refusal(job):
 
 def test_every_entry_has_a_network_and_is_listed(capsys):
     ours = {name for name, entry in CATALOGUE.items() if entry.family in (FINE_TUNED, FROZEN)}
-    assert ours - {SMALL} == set(LARGE) - {QUICK}
+    assert ours - {SMALL} == set(PRETRAINED) - {QUICK}
     assert set(NETWORKS) == {name for name in ours if CATALOGUE[name].family == FINE_TUNED}
     assert all(
-        CATALOGUE[name].page.endswith(LARGE[name].weights.repository) for name in ours - {SMALL}
+        CATALOGUE[name].page.endswith(PRETRAINED[name].weights.repository)
+        for name in ours - {SMALL}
     )
     assert main(["models"]) == 0
     listing, page = capsys.readouterr().out, (ROOT / "docs/catalogue.md").read_text()

@@ -18,7 +18,7 @@ from ...contract.errors import CoppiceError
 from ...contract.events import Emit
 from ...imagery.frames import WGS84, equal_area_at, placement, reproject
 from ...imagery.grid import Grid
-from ...imagery.labels import Mask
+from ...imagery.labels import ClassRaster
 from ...imagery.windows import around, grown, overlap, within
 from ...inference.tiles import Tiling
 from ...io.datasets import GDAL_ERRORS, file_name, opened
@@ -82,11 +82,11 @@ class ScoringGrid:
             return np.zeros(len(scored))
         return self.areas.row_hectares(window, scored)
 
-    def mask(self, path: str) -> Mask:
+    def mask(self, path: str) -> ClassRaster:
         """A raster, to be read on this grid."""
-        return Mask.onto(path, self.grid, placed=self.is_georeferenced, name=self.name)
+        return ClassRaster.onto(path, self.grid, placed=self.is_georeferenced, name=self.name)
 
-    def at_centres(self, path: str, reader_of: Callable[[Mask], ReadWindow]) -> ReadWindow:
+    def at_centres(self, path: str, reader_of: Callable[[ClassRaster], ReadWindow]) -> ReadWindow:
         """Reads a raster's value at the centre of each pixel. Outside `window` it may give NaN.
 
         A finer raster is decimated as it is read, which can move a sample by half a pixel. So it
@@ -201,7 +201,7 @@ def _nominal_pixel_size(grid: Grid) -> Array:
     return np.asarray(np.hypot([transform.a, transform.b], [transform.d, transform.e]))
 
 
-def _oversampling(mask: Mask, window: Window) -> int:
+def _oversampling(mask: ClassRaster, window: Window) -> int:
     """About how many of the raster's pixels span one of the grid's. Odd, so one is central."""
     with opened(mask.path) as dataset, suppress(*GDAL_ERRORS):
         points = reproject(_middle_pixel(mask.grid, window), mask.grid.crs, mask.crs)

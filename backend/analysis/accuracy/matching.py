@@ -14,7 +14,7 @@ import numpy as np
 import rasterio
 from rasterio.windows import Window
 
-from ...arrays import Array, components, group_sums, label
+from ...arrays import Array, connected_components, group_sums, label
 from ...contract.jobs.analysis import FALSE_ALARM, HIT, MISS
 from ...imagery.windows import grown, overlap, within
 from ...inference.tiles import Tiling
@@ -126,7 +126,7 @@ class SegmentCounter:
         if block.col_off:
             neighbours = np.hstack([neighbours, [self._right, left]])
         earlier, later = neighbours[:, neighbours.all(axis=0)]
-        segment_of = components(offset + len(areas), earlier, later)
+        segment_of = connected_components(offset + len(areas), earlier, later)
 
         region_pixels = np.bincount(regions[mask], minlength=len(areas))
         region_hits = np.bincount(regions[hits], minlength=len(areas))

@@ -26,11 +26,11 @@ from ...imagery.area import Area, in_pixels, read_area
 from ...imagery.grid import Grid
 from ...imagery.labels import (
     CLEARING_FIELDS,
-    Classes,
+    LabelRaster,
     LabelReader,
     holds_shapes,
     shape_reader,
-    stated_kinds,
+    stated_classes,
 )
 from ...imagery.windows import around, grown, overlap
 from ...io.datasets import file_name
@@ -57,7 +57,7 @@ class MapAndReference:
         base = job.prediction if is_vector else job.reference
         scoring = ScoringGrid.of(base, job.prediction, emit)
         read_map = scoring.at_centres(
-            job.prediction, lambda mask: Classes.of(mask, job.values).read
+            job.prediction, lambda mask: LabelRaster.of(mask, job.values).read
         )
         scores_path = job.scores or _confidence_beside(job)
         if job.curve and not scores_path:
@@ -101,7 +101,7 @@ def _raster_reference(
     name = file_name(job.reference)
     if job.field:
         raise CoppiceError("field_of_raster", name=name)
-    read = Classes.of(scoring.mask(job.reference), job.reference_values).read
+    read = LabelRaster.of(scoring.mask(job.reference), job.reference_values).read
     under_map = overlap(area, scoring.window)
     if area.width * area.height <= _MAX_PIXELS or under_map == area:
         return read, area
@@ -116,7 +116,7 @@ def _vector_reference(
     name = file_name(job.reference)
     shapes = read_shapes(job.reference)
     labels = Labels(job.reference, job.field, job.reference_values)
-    classes = stated_kinds(shapes, labels, (*CLEARING_FIELDS, REFERENCE_FIELD))
+    classes = stated_classes(shapes, labels, (*CLEARING_FIELDS, REFERENCE_FIELD))
     if classes is None:
         classes = np.full(len(shapes.geometries), VEGETATION)
         if shapes.fields:

@@ -22,7 +22,7 @@ from ...contract.kinds import KINDS
 from ...contract.messages import Message
 from ...contract.results.summary import Summary
 from ...imagery.frames import placement, reproject, unwrap
-from ...imagery.sweep import cache_for_rows
+from ...imagery.read_order import cache_for_rows
 from ...inference.tiles import Tiling
 from ...io.datasets import GDAL_ERRORS, file_name, opened
 

@@ -21,7 +21,7 @@ from .analysis import (
     SampleJob,
     Stands,
     StandsJob,
-    TallyJob,
+    TotalsJob,
 )
 from .catalogue import CATALOGUE
 from .common import AUTO, DEVICES
@@ -68,7 +68,7 @@ Job = Union[
     ExportJob,
     PermitsJob,
     StandsJob,
-    TallyJob,
+    TotalsJob,
     FeaturesJob,
     InspectJob,
     MapJob,

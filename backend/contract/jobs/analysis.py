@@ -178,7 +178,7 @@ class Permits:
 
 
 @dataclass(frozen=True)
-class TallyJob:
+class TotalsJob:
     """Add up each change layer's hectares. It gives a `TotalsResult`."""
 
     result: ResultFolder

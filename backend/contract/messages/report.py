@@ -116,7 +116,7 @@ TEMPLATES = {
     "report_sheet_unchecked": "{hectares} ha of the change here have not been reviewed.",
     "report_accepted": "Accepted",
     "report_rejected": "Rejected",
-    # Doubts
+    # Uncertainty
     "report_unseen": "Not assessed",
     "report_all_assessed": "All of the area was assessed.",
     "report_unseen_key": "Nothing is claimed of this ground: it may or may not have changed.",

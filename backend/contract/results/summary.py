@@ -60,7 +60,7 @@ class Year:
 
 
 @dataclass(frozen=True)
-class Series:
+class SeriesFiles:
     """The files that date each change. Their values are indexes into `dates`."""
 
     dates: tuple[str, ...]
@@ -106,7 +106,7 @@ class Summary:
     model: Card
     engine: str
     alpha: float
-    series: Optional[Series]  # with three dates or more
+    series: Optional[SeriesFiles]  # with three dates or more
     choice: Optional[tuple[SceneChoice, ...]]
     job: MapJob
     notices: tuple[StoredNotice, ...]

@@ -25,7 +25,7 @@ from ...io.staging import staged_file
 from ...models.catalogue import named
 from ...training.recipes import Budget
 from ...training.saving import to_model
-from ...training.session import Session
+from ...training.session import TrainingSession
 from ..train import describe_entry, fit_entry
 from .cost import measure_cost
 from .datasets import ComparisonData, TransferSet
@@ -126,7 +126,7 @@ def reason_for(error: Exception) -> Message:
     return explain(error)
 
 
-class _FixedBudgetSession(Session[TrainJob]):
+class _FixedBudgetSession(TrainingSession[TrainJob]):
     def budget(self, start: float, end: float) -> Budget:
         """The time that a download took is not held against a model."""
         minutes = (end - start) * self.job.minutes

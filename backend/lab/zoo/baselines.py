@@ -31,7 +31,7 @@ from ...training.clearing.stages import PairSession
 from ...training.examples.example import Example, count_pixels
 from ...training.examples.sites import TrainingImage
 from ...training.prediction import confusion
-from ...training.session import CLEARING_IOU, VEGETATION_IOU, Session, TrainedNetwork
+from ...training.session import CLEARING_IOU, VEGETATION_IOU, TrainedNetwork, TrainingSession
 from .pixel_graphs import (
     INDEX_BANDS,
     classifier_graph,
@@ -55,7 +55,7 @@ _LEAST_FALL = 0.01
 _SPARSEST = 0.02  # the share of the cleared ground whose NDVI before is too low for vegetation
 
 
-def fit(session: Session[TrainJob], name: str) -> TrainedNetwork:
+def fit(session: TrainingSession[TrainJob], name: str) -> TrainedNetwork:
     """Fit a baseline to a sample of the labelled pixels, and score it on the held-out places."""
     start, seed = session.start.card, session.job.seed
     bands = _common_bands([*session.training, *session.validation], start.bands)
@@ -159,7 +159,7 @@ def _rules(index: str, least: float, fall: float) -> list[Message]:
     return rules
 
 
-def _held_out_iou(session: Session[TrainJob], model: Model) -> float:
+def _held_out_iou(session: TrainingSession[TrainJob], model: Model) -> float:
     engine = Engine(model, "cpu")
     total = Confusion()
     for number, example in enumerate(session.validation):

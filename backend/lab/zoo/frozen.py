@@ -18,7 +18,7 @@ from ...arrays import Array
 from ...contract.events import Progress
 from ...contract.jobs import TrainJob
 from ...contract.messages import Message
-from ...training.examples.crops import Crops
+from ...training.examples.crops import CropSampler
 from ...training.examples.example import labelled_squares
 from ...training.hardware import device_of, mixed_precision
 from ...training.loop import Scores
@@ -29,8 +29,8 @@ from ...training.session import (
     READING_END,
     TRAINING_END,
     VEGETATION_IOU,
-    Session,
     TrainedNetwork,
+    TrainingSession,
     new_network,
     scored_network,
 )
@@ -44,12 +44,12 @@ _Square = tuple[Array, Array]  # an image and its labels
 _Features = list[tuple[Tensor, Tensor]]  # the backbone's features of each square, and its labels
 
 
-def fit(session: Session[TrainJob], name: str) -> TrainedNetwork:
+def fit(session: TrainingSession[TrainJob], name: str) -> TrainedNetwork:
     """Run the backbone over as many squares as there is time for, and train the head on those."""
     built, credits = new_network(session, name)
     network = cast(FrozenDino, built)
     rng = np.random.default_rng(session.job.seed)
-    crops = Crops(session.training, session.start.card.units)
+    crops = CropSampler(session.training, session.start.card.units)
     squares = _held_out_squares(session, network.crop, rng)
     held_out = _extract_features(session, network, squares, READING_END, _HELD_OUT_END)
     drawn = (crops.single(rng, network.crop) for _ in range(_MOST_SQUARES))
@@ -80,7 +80,7 @@ def fit(session: Session[TrainJob], name: str) -> TrainedNetwork:
 
 @torch.no_grad()
 def _extract_features(
-    session: Session[TrainJob],
+    session: TrainingSession[TrainJob],
     network: FrozenDino,
     squares: Iterator[_Square],
     start: float,
@@ -105,7 +105,9 @@ def _extract_features(
     return read
 
 
-def _held_out_squares(session: Session[TrainJob], side: int, rng: Generator) -> Iterator[_Square]:
+def _held_out_squares(
+    session: TrainingSession[TrainJob], side: int, rng: Generator
+) -> Iterator[_Square]:
     """Shuffled, so that a short budget still scores a fair sample."""
     places = [
         (example, part)

@@ -20,7 +20,7 @@ from ...contract.messages import Message
 from ...inference.engines.grounded import graph_for
 from ...training.hardware import choose_device
 from ...training.networks.weights import SHARDS, Weights
-from ...training.session import Session, TrainedNetwork
+from ...training.session import TrainedNetwork, TrainingSession
 from .locators import LocateAnything, Locator, Qwen
 from .prompts import phrases
 
@@ -67,7 +67,7 @@ class GroundingRuntime:
         """It is not kept between jobs, so its memory goes with its engine."""
 
 
-def fit(session: Session[TrainJob], name: str) -> TrainedNetwork:
+def fit(session: TrainingSession[TrainJob], name: str) -> TrainedNetwork:
     """It is not scored here: a tile can take minutes, and nothing would be chosen by the score."""
     job = session.job
     chosen = job.weights and str(Path(job.weights).resolve())

@@ -21,14 +21,14 @@ from torch.nn import functional
 from ...arrays import Array
 from ...contract.jobs import TrainJob
 from ...contract.messages import Message
-from ...training.examples.crops import Crops
+from ...training.examples.crops import CropSampler
 from ...training.hardware import choose_device, device_of
 from ...training.loop import Scores
 from ...training.networks.base import Network, upsampled
 from ...training.networks.weights import Weights
 from ...training.prediction import pooled_iou, squares
 from ...training.recipes import make_recipe, stack_crops
-from ...training.session import VEGETATION_IOU, Session, TrainedNetwork, scored_network
+from ...training.session import VEGETATION_IOU, TrainedNetwork, TrainingSession, scored_network
 from .ultralytics_offline import DEFAULT_CFG, ROOT, YAML, SegmentationModel, v8SegmentationLoss
 
 YOLO = Weights(
@@ -43,13 +43,13 @@ CELL = 4  # pixels to a side of a cell of its masks
 _LEAST_SCORE = math.log(0.25 / 0.75)  # the publisher's default confidence, as a logit
 
 
-def fit(session: Session[TrainJob], name: str) -> TrainedNetwork:
+def fit(session: TrainingSession[TrainJob], name: str) -> TrainedNetwork:
     """Fine-tune it on the labels."""
     torch.manual_seed(session.job.seed)
     with YOLO.loading():
         network = Yolo(YOLO.file(session.job.weights))
     network.to(choose_device(session.job.device))
-    crops = Crops(session.training, session.start.card.units)
+    crops = CropSampler(session.training, session.start.card.units)
 
     def loss(rng: Generator) -> Tensor:
         images, labels = stack_crops([crops.single(rng, network.crop) for _ in range(_BATCH)])

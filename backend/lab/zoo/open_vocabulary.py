@@ -24,7 +24,7 @@ from ...training.hardware import choose_device
 from ...training.networks.base import Network, upsampled
 from ...training.networks.weights import Weights, load_whole
 from ...training.prediction import pooled_iou, squares
-from ...training.session import VEGETATION_IOU, Session, TrainedNetwork, scored_network
+from ...training.session import VEGETATION_IOU, TrainedNetwork, TrainingSession, scored_network
 from .prompts import phrases
 
 CLIP = Weights(
@@ -54,7 +54,7 @@ _LOGIT_SCALE = 100  # CLIP's own scale from a cosine to a logit
 _FLAT_VARIANCE = 1e-3  # a variance of colour under this is not an edge
 
 
-def fit(session: Session[TrainJob], name: str) -> TrainedNetwork:
+def fit(session: TrainingSession[TrainJob], name: str) -> TrainedNetwork:
     """Embed the prompt, and score the result where there are labels."""
     job = session.job
     wanted = phrases(job.prompt)
@@ -171,7 +171,7 @@ def _embedded(clip: Any, tokenizer: Any, phrase: str) -> Tensor:
     return functional.normalize(each.mean(0), dim=0)
 
 
-def _with_progress(session: Session[TrainJob]) -> Iterator[Example]:
+def _with_progress(session: TrainingSession[TrainJob]) -> Iterator[Example]:
     for number, example in enumerate(session.validation):
         done = 0.1 + 0.8 * number / len(session.validation)
         if not session.report(Progress(done, Message("scoring_prompt"))):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...analysis.patch_table import Patches, joined
+from ...analysis.features import FeatureTable, concatenate
 from ...analysis.totals import Account, Totals
 from ...contract.errors import CoppiceError
 from ...contract.events import Emit, Progress
@@ -84,9 +84,9 @@ def _as_labels(account: Account, path: Path, grid: Grid) -> Labels:
     reviewed = account.reviewed
     kinds = {VEGETATION: reviewed.accepted, OTHER: reviewed.rejected, UNCHECKED: reviewed.unchecked}
     parts = [
-        Patches(patches.outlines, {LABEL_FIELD: np.full(len(patches), kind, object)})
+        FeatureTable(patches.outlines, {LABEL_FIELD: np.full(len(patches), kind, object)})
         for kind, patches in kinds.items()
     ]
-    table = joined(parts)
+    table = concatenate(parts)
     write_table(path, "labels", table.outlines, table.columns, grid, shape="MultiPolygon")
     return Labels(str(path))

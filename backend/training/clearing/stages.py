@@ -18,7 +18,7 @@ from ...contract.card import STRIDE
 from ...contract.events import Progress
 from ...contract.jobs import TrainClearingJob
 from ...contract.messages import Message
-from ..examples.crops import Crops
+from ..examples.crops import CropSampler
 from ..examples.example import Example
 from ..hardware import device_of, mixed_precision
 from ..loop import Recipe, Scores, no_validation
@@ -27,11 +27,11 @@ from ..networks.residual import ResidualSiamese
 from ..pairs import ALPHAS, draw_alpha, trade_off
 from ..prediction import confusion
 from ..recipes import Budget, alpha_loss, cross_entropy, make_recipe, stack_crops
-from ..session import CLEARING_IOU, READING_END, TRAINING_END, Session, TrainedNetwork
+from ..session import CLEARING_IOU, READING_END, TRAINING_END, TrainedNetwork, TrainingSession
 from .examples import UNCHECKED_WEIGHT, ClearingBatch, ClearingSampler, PairExample
 from .extent import AfterImages, random_window
 
-PairSession = Session[TrainClearingJob]
+PairSession = TrainingSession[TrainClearingJob]
 
 # Where a new network's stages end, as shares of the job's time. Woody extent takes the rest.
 _VALIDATED_END, _CLEARING_END = 0.65, 0.8
@@ -163,7 +163,9 @@ def _learn_extent(
     Mapping then needs none of those. It does need this head, so a cancel only cuts this short.
     """
     minutes = min(session.job.minutes, 1) if session.stopped else session.job.minutes
-    crops = Crops(_extent_examples(session, network, examples, minutes), session.start.card.units)
+    crops = CropSampler(
+        _extent_examples(session, network, examples, minutes), session.start.card.units
+    )
     head = nn.Sequential(network.extent, network.vegetation)
 
     def loss(rng: Generator) -> Tensor:

@@ -22,13 +22,13 @@ from ...imagery.area import in_pixels
 from ...imagery.grid import Grid, common_grid
 from ...imagery.labels import (
     CLEARING_FIELDS,
-    Classes,
+    ClassRaster,
+    LabelRaster,
     LabelReader,
-    Mask,
+    classes_of,
     holds_shapes,
-    kinds_of,
     shape_reader,
-    stated_kinds,
+    stated_classes,
 )
 from ...imagery.scenes import Sheet
 from ...imagery.series import Series
@@ -116,9 +116,9 @@ def open_labels(labels: Labels, of_clearing: bool = False) -> Shapes | None:
     if other in purposes:
         raise CoppiceError("labels_teach_other", name=Path(labels.source).name, purpose=other)
     if of_clearing:
-        stated = stated_kinds(shapes, labels, CLEARING_FIELDS)
+        stated = stated_classes(shapes, labels, CLEARING_FIELDS)
     else:
-        stated = kinds_of(shapes, labels)
+        stated = classes_of(shapes, labels)
     kinds = np.full(len(shapes.geometries), VEGETATION) if stated is None else stated
     return Shapes(shapes.geometries, {LABEL_FIELD: kinds}, shapes.crs)
 
@@ -128,8 +128,8 @@ def label_reader(labels: Labels, shapes: Shapes | None, sheet: Sheet, grid: Grid
     if shapes is not None:
         pixels = in_pixels(shapes, grid, sheet.frame.crs)
         return shape_reader(pixels, shapes.fields[LABEL_FIELD], grid.resolution)
-    mask = Mask.onto(labels.source, grid, placed=sheet.frame.placed, name=sheet.name)
-    classes = Classes.of(mask, labels.vegetation)
+    mask = ClassRaster.onto(labels.source, grid, placed=sheet.frame.placed, name=sheet.name)
+    classes = LabelRaster.of(mask, labels.vegetation)
 
     def read(window: Window) -> Array | None:
         label = classes.read(window)

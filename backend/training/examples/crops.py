@@ -18,7 +18,7 @@ _MOST_ANCHORS = 256  # in each example
 _STRONG_SHARE = 0.35  # of the crops of pictures, which are augmented strongly to suit other dates
 
 
-class Crops:
+class CropSampler:
     """Draws crops from the examples that have labels. It is false if there are none."""
 
     def __init__(self, examples: Sequence[Example], units: str) -> None:

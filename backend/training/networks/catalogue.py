@@ -14,7 +14,7 @@ from ...models.model import Model
 from ..export import load_weights
 from . import dino, weights
 from .base import Network, Siamese
-from .large import DeepLab, ResNetDecoder
+from .resnet import DeepLab, ResNetDecoder
 from .sam import MobileSam, Sam
 from .small import PictureNetwork, SpectralNetwork
 from .weights import Weights
@@ -35,7 +35,7 @@ def _checkpoint_or_folder(source: Weights, chosen: str | None) -> Path:
     return source.folder(chosen)
 
 
-LARGE = {
+PRETRAINED = {
     "sam2.1-tiny": PretrainedNetwork(weights.SAM, Sam, _checkpoint_or_folder),
     "sam2-tiny": PretrainedNetwork(weights.SAM2, Sam, _checkpoint_or_folder),
     "mobilesam": PretrainedNetwork(weights.MOBILE_SAM, MobileSam, Weights.file),
@@ -62,7 +62,7 @@ def build(name: str, start: Model, chosen: str | None) -> tuple[Network, Sequenc
     The large ones read three bands of a picture, so reflectance always gets the small one.
     """
     if name != SMALL and start.card.units == PICTURE:
-        large = LARGE[name]
+        large = PRETRAINED[name]
         with large.weights.loading():
             network = large.make(large.find(large.weights, chosen))
         return network, [Message("card_data_started_from", {"weights": large.weights.credit})]

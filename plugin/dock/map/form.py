@@ -27,13 +27,13 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
+from ...paths import default_parent, fresh_folder
 from ...processing.base import Parameters
 from ...runtime.environment import PYTHON_SETTING
 from ...sources.view import view_extent
 from ...wording import tr
 from ..fields import Fields
 from ..image_list import ImageList, ProductButton, image_parameters
-from ..output import default_parent, fresh_folder
 from ..widgets import Form, Note, column, folded, narrow, row, tooltip
 from .balance import BalanceSlider, ScoreTarget
 from .model import ModelBox, features_button

@@ -13,10 +13,10 @@ from ....backend.contract.card import Card
 from ....backend.contract.jobs import AUTO
 from ....backend.contract.results.inspection import ModelClasses
 from ...layers.training import score_lines, trained_models
+from ...paths import default_parent, fresh_path
 from ...processing.base import Parameters
 from ...wording import language, tr
 from ..image_list import ImageList, image_parameters
-from ..output import default_parent, fresh_path
 from ..widgets import Form, browse_button, bullets, narrow, row, tooltip
 
 

@@ -12,12 +12,12 @@ from qgis.PyQt.QtWidgets import QPushButton, QTreeWidgetItem, QWidget
 
 from ....backend.contract.kinds import CHANGES, KINDS
 from ....backend.contract.results.summary import Layer, SceneChoice, Summary, Year
-from ....backend.contract.year_chart import Frame, YearPlot
+from ....backend.contract.year_chart import PlotArea, YearPlot
 from ...layers.names import by_kind, is_long, kind_name, period
 from ...wording import hectares, percent, tr
 from ..widgets import (
     Note,
-    Table,
+    NumberTable,
     bullets,
     column,
     in_colour,
@@ -38,7 +38,7 @@ class MapTotals(QWidget):
         self.notices = Note(self)
         open_button = QPushButton(tr("Open folder"))
         open_button.clicked.connect(self._open_folder)
-        self.table = Table([tr("Layer"), tr("Hectares"), tr("Not assessed")])
+        self.table = NumberTable([tr("Layer"), tr("Hectares"), tr("Not assessed")])
         self.chart = YearChart(self)
         self.scenes = SceneTable(self)
         heading = row(self.heading, open_button)
@@ -97,7 +97,7 @@ class YearChart(QWidget):
         metrics = self.fontMetrics()
         line = metrics.height()
         labels_width = max(metrics.horizontalAdvance(_tick_label(tick)) for tick in plot.ticks)
-        frame = Frame(
+        frame = PlotArea(
             left=labels_width + line / 3,
             top=1.7 * line,
             right=self.width() - 1,
@@ -116,7 +116,7 @@ class YearChart(QWidget):
         self._paint_bars(painter, plot, frame)
         painter.end()
 
-    def _paint_bars(self, painter: QPainter, plot: YearPlot, frame: Frame) -> None:
+    def _paint_bars(self, painter: QPainter, plot: YearPlot, frame: PlotArea) -> None:
         metrics = self.fontMetrics()
         widest = max(metrics.horizontalAdvance(f"{year.year} ") for year in self.years)
         most_labels = max((frame.right - frame.left) / widest, 1)
@@ -138,7 +138,7 @@ class SceneTable(QWidget):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.heading = Note(self)
-        self.table = Table([tr("Scene"), tr("Area clear")])
+        self.table = NumberTable([tr("Scene"), tr("Area clear")])
         column(self, self.heading, self.table)
 
     def show_choice(self, scenes: Sequence[SceneChoice]) -> None:

@@ -20,7 +20,7 @@ from ...layers.names import area_breakdown, by_kind, kind_name
 from ...processing.base import Parameters
 from ...wording import hectares, tr
 from ..runner import Runner
-from ..widgets import Note, Table, bullets, column, in_colour, open_on_desktop, table_row
+from ..widgets import Note, NumberTable, bullets, column, in_colour, open_on_desktop, table_row
 
 
 class ReportTotalsPanel(QWidget):
@@ -28,7 +28,7 @@ class ReportTotalsPanel(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.table = Table([tr("What counts, in all periods"), tr("Hectares")])
+        self.table = NumberTable([tr("What counts, in all periods"), tr("Hectares")])
         self.note = Note(self)
         self.runner = Runner()  # its own, so that the tab's buttons needn't wait for it
         column(self, self.table, self.note, self.runner)
@@ -88,7 +88,7 @@ class WrittenFilesPanel(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.heading = Note(self)
-        self.table = Table([tr("Clearing"), tr("Hectares")])
+        self.table = NumberTable([tr("Clearing"), tr("Hectares")])
         self.table.setRootIsDecorated(False)
         self.notices = Note(self)
         self.buttons: dict[str, QPushButton] = {}

@@ -14,11 +14,11 @@ from qgis.PyQt.QtWidgets import QHBoxLayout, QMenu, QPushButton, QWidget
 
 from ....backend.contract.results.summary import Result
 from ...layers.names import permit_parts
+from ...paths import fresh_path
 from ...processing.base import Parameters
 from ...processing.export import FORMATS
 from ...runtime.environment import backend_python
 from ...wording import tr
-from ..output import fresh_path
 from ..result_box import ResultBox
 from ..tab import Tab
 from ..widgets import Form

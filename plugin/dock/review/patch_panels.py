@@ -10,7 +10,7 @@ from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QComboBox, QLineEdit, QTreeWidgetItem, QWidget
 
 from ....backend.contract.codec import Json, decode
-from ....backend.contract.jobs import TallyJob
+from ....backend.contract.jobs import TotalsJob
 from ....backend.contract.results.analysis import LayerTotals, TotalsResult
 from ...layers.names import by_kind, kind_name, period
 from ...review.review import Remarks, ReviewSession
@@ -18,7 +18,7 @@ from ...review.verdicts import QgisVerdict
 from ...runtime.environment import backend_python
 from ...wording import hectares, tr
 from ..inspector import Inspector
-from ..widgets import Note, Table, column, in_colour, table_row
+from ..widgets import Note, NumberTable, column, in_colour, table_row
 from .page import even_row
 
 CAUSES_SETTING = "coppice/causes"
@@ -71,11 +71,11 @@ class ReviewTotalsPanel(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.layers: tuple[LayerTotals, ...] = ()  # empty while they are out of date
-        self.table = Table([tr("After review"), tr("Hectares"), tr("Mapped"), tr("Reviewed")])
+        self.table = NumberTable([tr("After review"), tr("Hectares"), tr("Mapped"), tr("Reviewed")])
         self.problem = Note(self)
         column(self, self.table, self.problem)
         self._review: ReviewSession | None = None
-        self._job: TallyJob | None = None
+        self._job: TotalsJob | None = None
         self._inspector = Inspector(patient=True)
         self._inspector.answered.connect(self._show_totals)
         self._inspector.failed.connect(self._show_problem)
@@ -86,7 +86,7 @@ class ReviewTotalsPanel(QWidget):
         self._review, self.layers = review, ()
         self.table.setEnabled(False)
         if backend_python() is not None:
-            self._job = TallyJob(str(review.result.folder))
+            self._job = TotalsJob(str(review.result.folder))
             self._inspector.ask([self._job])
 
     def clear(self) -> None:
@@ -95,7 +95,7 @@ class ReviewTotalsPanel(QWidget):
         self.table.hide()
         self.problem.say("")
 
-    def _show_totals(self, job: TallyJob, answer: Json) -> None:
+    def _show_totals(self, job: TotalsJob, answer: Json) -> None:
         review = self._review
         if job is not self._job or review is None:  # a later verdict has made it out of date
             return

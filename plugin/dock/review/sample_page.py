@@ -11,12 +11,12 @@ from qgis.PyQt.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from ....backend.contract.results.summary import Layer
 from ...layers.names import by_kind, layer_name, sample_question
+from ...paths import fresh_path
 from ...processing.base import Parameters
 from ...review.geopackage import explaining_errors
 from ...review.result import LocatedResult
-from ...review.sample import Sample, SamplePoint, sample_path
+from ...review.sample import SampleFile, SamplePoint, sample_path
 from ...wording import tr
-from ..output import fresh_path
 from ..widgets import Note, column, row
 from .canvas import MainMap
 from .page import ReviewPage, even_row
@@ -32,7 +32,7 @@ class SamplePage(ReviewPage):
     def __init__(self, main_map: MainMap, reviewer: QLineEdit) -> None:
         super().__init__(reviewer)
         self.result: LocatedResult | None = None
-        self.sample: Sample | None = None
+        self.sample: SampleFile | None = None
         self.index = 0  # of the point in view
         self._main_map = main_map
         self._layers: list[Layer] = []  # as `layer_choice` lists them
@@ -94,7 +94,7 @@ class SamplePage(ReviewPage):
         self.estimate.hide()
         try:
             if self.result and not self._uses_plots() and self._has_sample(self.layer):
-                self.sample = Sample(self.result.folder, self.layer)
+                self.sample = SampleFile(self.result.folder, self.layer)
                 self.index = self.sample.next_unanswered(-1) or 0
         finally:
             self.enter()
@@ -106,7 +106,7 @@ class SamplePage(ReviewPage):
             if path.exists():
                 path.rename(fresh_path(folder, f"earlier_{path.stem}", path.suffix))
             draft.rename(path)
-        Sample(folder, layer).record_map()
+        SampleFile(folder, layer).record_map()
         self.load()
 
     def enter(self) -> None:
@@ -161,7 +161,7 @@ class SamplePage(ReviewPage):
         self.index += by
         self.enter()
 
-    def _show_imagery(self, sample: Sample, pixel_size: float) -> None:
+    def _show_imagery(self, sample: SampleFile, pixel_size: float) -> None:
         def target(index: int) -> ViewTarget:
             location = sample.points[index].location
             pixel = QgsRectangle.fromCenterAndSize(location, pixel_size, pixel_size)
@@ -171,7 +171,7 @@ class SamplePage(ReviewPage):
         upcoming = sample.next_unanswered(self.index)
         self.viewer.show_target(target(self.index), None if upcoming is None else target(upcoming))
 
-    def _show_progress(self, sample: Sample) -> None:
+    def _show_progress(self, sample: SampleFile) -> None:
         progress = tr("Point {number} of {count}, {done} answered.").format(
             number=self.index + 1,
             count=len(sample.points),

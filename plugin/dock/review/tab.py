@@ -16,6 +16,7 @@ from ....backend.contract.jobs import LearnJob
 from ....backend.contract.results.estimation import AreaEstimate
 from ....backend.contract.results.summary import Layer
 from ...layers.names import layer_name
+from ...paths import fresh_model, fresh_path
 from ...processing.base import Parameters
 from ...review.result import LocatedResult
 from ...review.review import ReviewSession
@@ -23,10 +24,9 @@ from ...review.sample import sample_path
 from ...review.verdicts import carry_over
 from ...runtime.pins import TRAINING
 from ...wording import tr
-from ..output import fresh_model, fresh_path
 from ..result_box import ResultBox
 from ..tab import Tab
-from ..train.outcome import Outcome
+from ..train.outcome import TrainedModelBox
 from ..widgets import Note, agrees, row
 from .canvas import MainMap
 from .page import ReviewPage
@@ -57,7 +57,7 @@ class ReviewTab(Tab):
         top.setLayout(row(self.result, self.reviewer))
         top.layout().setAlignment(self.reviewer, Qt.AlignmentFlag.AlignTop)
         self.notice = Note(self)
-        self.outcome = Outcome(self)
+        self.outcome = TrainedModelBox(self)
         self.outcome.features_button.hide()
         self._main_map = MainMap(canvas)
         self.patches = PatchPage(self._main_map, self.reviewer)

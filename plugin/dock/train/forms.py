@@ -12,7 +12,8 @@ from qgis.PyQt.QtWidgets import QComboBox, QLineEdit, QPushButton, QVBoxLayout, 
 
 from ....backend.contract.jobs import CATALOGUE, VEGETATION, TrainJob
 from ....backend.contract.jobs.catalogue import PROMPTED
-from ...labelling.purposes import CLEARING
+from ...labelling.layer import CLEARING
+from ...paths import default_parent, fresh_model, fresh_path
 from ...processing.base import Parameters
 from ...processing.imagery import AFTER, BEFORE, UNLABELLED
 from ...processing.training import licence_line
@@ -20,7 +21,6 @@ from ...sources.view import view_extent
 from ...wording import tr
 from ..fields import Fields
 from ..image_list import DATE, NAME, ImageList, ImageRow, ProductButton, image_parameters
-from ..output import default_parent, fresh_model, fresh_path
 from ..widgets import Form, Note, bullets, column, folded, heading, narrow, row, tooltip
 from .label_bar import LabelBar
 from .label_box import LabelBox

@@ -21,16 +21,23 @@ from qgis.PyQt.QtGui import QColor, QHideEvent, QIcon, QPixmap
 from qgis.PyQt.QtWidgets import QCheckBox, QGridLayout, QPushButton, QWidget
 
 from ....backend.contract.jobs import COMPLETE, OTHER, VEGETATION
-from ...labelling.layer import create_label_layer, delete_label, save_label
+from ...labelling.layer import (
+    CLEARING,
+    class_colours,
+    class_names,
+    class_tips,
+    create_label_layer,
+    delete_label,
+    save_label,
+)
 from ...labelling.outliner import Outliner, OutlineRequest, reprojected
-from ...labelling.purposes import CLEARING, class_colours, class_names, class_tips
 from ...labelling.tools import DrawTool, OutlineTool
+from ...paths import default_parent, fresh_path
 from ...sources.labels import is_label_layer
 from ...sources.layers import LayerCopy
 from ...sources.view import view_extent
 from ...wording import tr
 from ..image_list import BANDS, NAME, ImageList, ImageRow
-from ..output import default_parent, fresh_path
 from ..widgets import Note, tooltip
 from .label_box import LabelBox
 

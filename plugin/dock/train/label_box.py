@@ -32,8 +32,7 @@ from qgis.PyQt.QtWidgets import (
 
 from ....backend.contract.jobs import VEGETATION
 from ...credentials import redact
-from ...labelling.layer import purpose_of
-from ...labelling.purposes import CLEARING, class_names
+from ...labelling.layer import CLEARING, class_names, purpose_of
 from ...layers.results import is_result
 from ...processing.base import Parameters
 from ...processing.labels import values_parameter

@@ -31,7 +31,7 @@ _HEIGHT_LINES = 7
 _Point = tuple[str, float, float]  # a stage, how far through the job, and the value
 
 
-class Outcome(QWidget):
+class TrainedModelBox(QWidget):
     """The new model: why it was kept, how it scores, and what to do with it."""
 
     def __init__(self, parent: QWidget) -> None:

@@ -23,7 +23,7 @@ from ..map.model import feature_parameters
 from ..tab import Tab
 from ..widgets import Form, agrees, narrow
 from .forms import ClearingForm, TrainForm, VegetationForm
-from .outcome import Outcome, TrainingCurves
+from .outcome import TrainedModelBox, TrainingCurves
 
 
 class TrainTab(Tab):
@@ -40,7 +40,7 @@ class TrainTab(Tab):
         question = QWidget()
         Form(question).add(tr("Teach it"), self.teach)
         self.curves = TrainingCurves(self)
-        self.outcome = Outcome(self)
+        self.outcome = TrainedModelBox(self)
         self.lay_out(question, *self._forms, self.curves, self.outcome)
         self.clearing.hide()
 

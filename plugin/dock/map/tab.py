@@ -11,22 +11,21 @@ from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtGui import QShowEvent
 from qgis.PyQt.QtWidgets import QPushButton
 
-from ...backend.contract.codec import Json, decode
-from ...backend.contract.jobs import InspectJob
-from ...backend.contract.messages import Message
-from ...backend.contract.results.inspection import Inspection
-from ...backend.contract.results.summary import Summary
-from ..layers.preview import Preview
-from ..processing.base import Parameters
-from ..runtime.environment import backend_python
-from ..runtime.tiers import tier_for_clouds
-from ..wording import say, tr
-from .image_list import DATE, ImageRow
-from .map.form import MapForm
-from .map.model import describe_card, feature_parameters
-from .map.totals import MapTotals
-from .map.unfinished import UnfinishedMaps
-from .tab import Tab
+from ....backend.contract.codec import Json, decode
+from ....backend.contract.jobs import InspectJob
+from ....backend.contract.messages import Message
+from ....backend.contract.results.inspection import Inspection
+from ....backend.contract.results.summary import Summary
+from ...layers.preview import Preview
+from ...processing.base import Parameters
+from ...runtime.environment import backend_python, tier_for_clouds
+from ...wording import say, tr
+from ..image_list import DATE, ImageRow
+from ..tab import Tab
+from .form import MapForm
+from .model import describe_card, feature_parameters
+from .totals import MapTotals
+from .unfinished import UnfinishedMaps
 
 _MANY_DATES = 12
 

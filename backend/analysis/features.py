@@ -15,7 +15,7 @@ _SLIVER = 1e-4  # of a pixel: what rounding leaves between two copies of one out
 
 
 @dataclass(frozen=True)
-class Patches:
+class FeatureTable:
     """A row for each outline. It holds patches, verdicts and stands alike."""
 
     outlines: Array
@@ -33,35 +33,35 @@ class Patches:
     def index(self) -> shapely.STRtree:
         return shapely.STRtree(self.outlines)
 
-    def take(self, rows: Array) -> Patches:
+    def take(self, rows: Array) -> FeatureTable:
         """`rows` are numbers, or a flag for each row."""
         columns = {name: values[rows] for name, values in self.columns.items()}
-        return Patches(self.outlines[rows], columns)
+        return FeatureTable(self.outlines[rows], columns)
 
-    def where(self, column: str, value: str) -> Patches:
+    def where(self, column: str, value: str) -> FeatureTable:
         return self.take(self.columns[column] == value)
 
     def largest_first(self) -> Array:
         """The numbers of its rows, in order of area."""
         return np.argsort(-shapely.area(self.outlines), kind="stable")
 
-    def with_constants(self, **values: object) -> Patches:
+    def with_constants(self, **values: object) -> FeatureTable:
         """With more columns, each of which has one value throughout."""
         added = {name: np.full(len(self), value, object) for name, value in values.items()}
-        return Patches(self.outlines, self.columns | added)
+        return FeatureTable(self.outlines, self.columns | added)
 
-    def clip(self, polygon: shapely.Geometry) -> Patches:
+    def clip(self, polygon: shapely.Geometry) -> FeatureTable:
         inside, _ = self.split(np.array([polygon]))
         return inside
 
-    def split(self, cutters: Array) -> tuple[Patches, Patches]:
+    def split(self, cutters: Array) -> tuple[FeatureTable, FeatureTable]:
         """What lies inside any of the polygons, and what lies outside them all."""
         cutter_rows, rows = self.index.query(cutters, "intersects")
         return self.split_by_pairs(cutters, cutter_rows, rows)
 
     def split_by_pairs(
         self, cutters: Array, cutter_rows: Array, rows: Array
-    ) -> tuple[Patches, Patches]:
+    ) -> tuple[FeatureTable, FeatureTable]:
         """Like `split`, but the nth of `rows` is cut only by the nth of `cutter_rows`."""
         inside = np.full(len(self), None, object)
         outside = self.outlines.copy()
@@ -80,19 +80,19 @@ class Patches:
             inside[row], outside[row] = cut(self.outlines[row], cutters[group])
         return self._with_outlines(inside), self._with_outlines(outside)
 
-    def _with_outlines(self, outlines: Array) -> Patches:
+    def _with_outlines(self, outlines: Array) -> FeatureTable:
         """A row whose new outline is None is left out."""
-        return Patches(outlines, self.columns).take(~shapely.is_missing(outlines))
+        return FeatureTable(outlines, self.columns).take(~shapely.is_missing(outlines))
 
 
-def joined(tables: Sequence[Patches]) -> Patches:
+def concatenate(tables: Sequence[FeatureTable]) -> FeatureTable:
     """The rows of all the tables, with the columns of the first."""
     outlines = np.concatenate([table.outlines for table in tables])
     columns = {
         name: np.concatenate([table.columns[name] for table in tables])
         for name in tables[0].columns
     }
-    return Patches(outlines, columns)
+    return FeatureTable(outlines, columns)
 
 
 def cut(

@@ -1,3 +1,0 @@
-"""Now in `scenes`."""
-
-from .scenes import Sheet as Sheet
