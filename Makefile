@@ -93,7 +93,7 @@ pins: .env/tools/.ready
 
 models: .env/torch/.ready .env/mapping/.ready
 	$(IN_TRAINING) python -m coppice.backend.lab.recipes \
-		--data "$(DATA)/train" --out resources/models --work .env/training
+		--data "$(DATA)/train" --out resources --work .env/training
 	.env/mapping/bin/python benchmarks/accuracy.py "$(DATA)/test" --write-cards
 
 # The peer's network, trained for a minute so that its maps have real outlines.

@@ -12,6 +12,10 @@ Array = NDArray[Any]
 
 # In labels, masks and confidences: not labelled, or not assessed.
 UNKNOWN = 255
+# In a tile's confidences, the other reasons why a pixel is not assessed. Lower is better.
+OBSCURED = 254  # by cloud, shadow or snow
+OUT_OF_LEAF = 253
+ASSESSED = 0
 
 
 def label(mask: Array) -> tuple[Array, Array]:

@@ -32,7 +32,6 @@ from .contract.results.inspection import (
 from .imagery.frames import reproject
 from .imagery.grid import Grid, common_grid
 from .imagery.scenes import Scene, Sheet, gather
-from .imagery.selection import MOST_SCENES
 from .imagery.series import Series
 from .imagery.sources import open_image
 from .inference.engines.engine import Engine
@@ -66,7 +65,7 @@ def run_inspect(job: InspectJob, emit: Emit) -> Inspection:
             classes = ModelClasses(model.classes, model.chosen) if model.classes else None
             result = replace(result, model=model.card, classes=classes)
         if opened:
-            scenes = gather(opened, MOST_SCENES)
+            scenes = gather(opened)
             model, reason = choose(job.model, scenes, job.classes)
             grid = _describe_grid(scenes, model.card)
             result = replace(result, model=model.card, reason=reason, grid=grid)

@@ -9,9 +9,11 @@ from __future__ import annotations
 
 import os
 from contextlib import AbstractContextManager, closing
+from dataclasses import replace
 from pathlib import Path
 
 from .change.predictor import Predictor
+from .change.scene import SceneFacts
 from .contract.errors import CoppiceError
 from .contract.events import Emit, JobProgress, Notice, Notices
 from .contract.jobs import MapJob
@@ -24,12 +26,12 @@ from .inference.store import TileStore, keeping_unfinished_tiles, resume_key
 from .inference.workers import TileSchedule, Workers, on_threads
 from .io.staging import staged
 from .outputs.layers import LayerWriter
-from .outputs.summary import imagery_notices, summarise, write_summary
+from .outputs.summary import imagery_notices, result_notices, summarise, write_summary
 from .outputs.timeline import write_timeline
 from .planning import MapPlan, plan_map
 
 # Each step's share of the progress bar, by the id of its message.
-_STEPS = {"opening": 0.005, "choosing": 0.005, "aligning": 0.03, "mapping": 0.8, "writing": 0.16}
+_STEPS = {"opening": 0.01, "aligning": 0.03, "mapping": 0.8, "writing": 0.16}
 _MOST_THREADS = 8  # by default; each holds a tile's worth of memory
 
 
@@ -45,14 +47,16 @@ def run_map(job: MapJob, emit: Emit) -> Summary:
         staged(out, job.overwrite, emit) as folder,
         plan.read_order.cache(),
     ):
-        # Bring the dates into register.
+        # Bring the dates into register and to one radiometry, and find their seasons.
         series = Series(plan.scenes, plan.grid, card.bands, plan.detector, progress.of("aligning"))
+        calendar = replace(plan.calendar, clear=[date.clear for date in series.dates])
+        facts = SceneFacts.of(series, plan.model, calendar, progress.repeat)
         progress.finish("aligning")
         notices.add(*plan.notices, *imagery_notices(series, card))
 
         # Predict the tiles, just ahead of the writer that makes layers of them.
         predictor = Predictor(
-            series, plan.model, job.device, plan.calendar, plan.layers, plan.alpha
+            series, plan.model, job.device, calendar, facts, plan.layers, plan.alpha
         )
         with _start_workers(plan, predictor, progress) as workers:
             store = _open_store(plan, predictor, workers)
@@ -63,12 +67,11 @@ def run_map(job: MapJob, emit: Emit) -> Summary:
                 if (percent := schedule.percent_stored()) is not None:
                     emit(Notice(Message("resumed", {"percent": percent})))
                 writer = _layer_writer(plan, folder, schedule)
-                layers = writer.write(plan.layers, store.read, progress.of("writing"))
+                layers, account = writer.write(plan.layers, store.read, progress.of("writing"))
             engines = workers.engines()
         for engine in engines:
             notices.add(*engine.notices)
-        if not any(layer.assessed_hectares for layer in layers):
-            notices.add(Message("nothing_assessed"))
+        notices.add(*result_notices(layers))
 
         # Sum up.
         timeline = write_timeline(writer, layers, plan.calendar, progress.of("writing"))
@@ -79,7 +82,8 @@ def run_map(job: MapJob, emit: Emit) -> Summary:
             card,
             layers,
             timeline=timeline,
-            candidates=plan.candidates,
+            account=account,
+            seasons=facts.seasons,
             min_pixels=plan.min_pixels,
             alpha=plan.alpha,
             engines=engine_names(engines),

@@ -18,16 +18,9 @@ from .imagery.clouds import Detector
 from .imagery.grid import Grid, common_grid
 from .imagery.read_order import ReadOrder
 from .imagery.scenes import Scene, gather
-from .imagery.selection import (
-    MOST_SCENES,
-    Candidate,
-    choose_yearly,
-    missing_years,
-    parse_years,
-    within_years,
-)
 from .imagery.sources import Query, open_image
 from .io.datasets import absolute_path
+from .io.dates import parse_years
 from .models.alpha import choose_alpha
 from .models.catalogue import choose
 from .models.model import Model
@@ -40,7 +33,6 @@ MOST_PIXELS = 50e9
 class MapPlan:
     job: MapJob
     scenes: Sequence[Scene]  # the dates to map
-    candidates: Sequence[Candidate]  # what they were chosen from, if the job asks for one a year
     model: Model
     alpha: float
     grid: Grid
@@ -57,18 +49,16 @@ def plan_map(job: MapJob, progress: JobProgress) -> MapPlan:
     """Opens the images, and chooses whatever the job leaves open."""
     if job.scheduler:
         job = _with_absolute_paths(job)
-    scenes, candidates = _open_scenes(job, progress)
-    progress.finish("choosing")
+    scenes = _open_scenes(job, progress)
     model, model_notice = choose(job.model, scenes, job.classes)
     card = model.card
     alpha, alpha_notices = choose_alpha(job, card)
     grid, area = _grid_and_area(job, scenes, card)
     _check_size(area, len(scenes))
-    calendar = Calendar.of(scenes, card, job.green_up_years)
+    calendar = Calendar.of(scenes, card, job)
     return MapPlan(
         job=job,
         scenes=scenes,
-        candidates=candidates,
         model=model,
         alpha=alpha,
         grid=grid,
@@ -78,7 +68,7 @@ def plan_map(job: MapJob, progress: JobProgress) -> MapPlan:
         calendar=calendar,
         layers=plan_layers(calendar),
         min_pixels=_min_pixels(job, card, grid),
-        notices=[model_notice, *alpha_notices, *_choice_notices(candidates)],
+        notices=[model_notice, *alpha_notices, *_period_notices(calendar)],
     )
 
 
@@ -90,8 +80,7 @@ def _with_absolute_paths(job: MapJob) -> MapJob:
     return replace(job, images=images, out=str(Path(job.out).absolute()))
 
 
-def _open_scenes(job: MapJob, progress: JobProgress) -> tuple[list[Scene], list[Candidate]]:
-    """The dates to map, and all that they were chosen from, if the job asks for one a year."""
+def _open_scenes(job: MapJob, progress: JobProgress) -> list[Scene]:
     query = Query(job.area)
     if job.years is not None:
         years = parse_years(job.years)
@@ -103,27 +92,25 @@ def _open_scenes(job: MapJob, progress: JobProgress) -> tuple[list[Scene], list[
         on_opening(number / len(job.images))
         images.append(open_image(image, job.resolution, query))
     on_opening(1)
-    if job.years is None:
-        return gather(images), []
-
-    scenes = within_years(gather(images, MOST_SCENES), job.years)
-    model, _ = choose(job.model, scenes, job.classes)
-    grid, area = _grid_and_area(job, scenes, model.card)
-    candidates = choose_yearly(scenes, grid, area, progress.of("choosing"))
-    chosen = [candidate.scene for candidate in candidates if candidate.chosen]
-    if not chosen:
-        raise CoppiceError("no_clear_scenes", years=job.years)
-    return chosen, candidates
+    scenes = gather(images)
+    return scenes if job.years is None else _within_years(scenes, job.years)
 
 
-def _choice_notices(candidates: Sequence[Candidate]) -> list[Message]:
-    if not candidates:
+def _within_years(scenes: Sequence[Scene], years: str) -> list[Scene]:
+    span = parse_years(years)
+    for scene in scenes:
+        if not scene.date:
+            raise CoppiceError("years_need_dates", name=scene.name)
+    if inside := [scene for scene in scenes if int(str(scene.date)[:4]) in span]:
+        return inside
+    raise CoppiceError("no_scenes_in_years", years=years)
+
+
+def _period_notices(calendar: Calendar) -> list[Message]:
+    if calendar.is_date_by_date:
         return []
-    dates = ", ".join(str(candidate.scene.date) for candidate in candidates if candidate.chosen)
-    notices = [Message("chose_dates", {"count": len(candidates), "dates": dates})]
-    if missing := missing_years(candidates):
-        notices.append(Message("years_left_out", {"years": ", ".join(map(str, missing))}))
-    return notices
+    counts = {"scenes": len(calendar.dates), "periods": len(calendar.ends) - 1}
+    return [Message("reported_by_period", counts)]
 
 
 def _grid_and_area(job: MapJob, scenes: Sequence[Scene], card: Card) -> tuple[Grid, Area]:

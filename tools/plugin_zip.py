@@ -14,7 +14,7 @@ CONTENTS = (
     *("plugin/**/*.py", "plugin/runtime/pins/*.txt", "backend/**/*.py"),
     *("backend/report/*.html", "backend/report/*.css"),
     *("i18n/*.po", "i18n/*.mo"),
-    *("resources/icons/*.svg", "resources/models/*.onnx"),
+    *("resources/icons/*.svg", "resources/*/*.onnx"),
     *("resources/sample/*.tif", "resources/sample/*.geojson", "resources/sample/*.txt"),
 )
 

@@ -11,7 +11,6 @@ from ..contract.results.summary import Layer, Result
 from ..imagery.grid import Grid
 from ..imagery.labels import ClassRaster
 from ..imagery.scenes import Scene, gather
-from ..imagery.selection import MOST_SCENES
 from ..imagery.sources import open_image
 from ..io.datasets import opened
 
@@ -39,7 +38,7 @@ class GriddedResult(Result):
         for image in job.images:
             on_progress()
             images.append(open_image(image, job.resolution))
-        unmatched = gather(images, MOST_SCENES)
+        unmatched = gather(images)
         scenes = []
         for mapped in self.summary.images:
             identities = [(scene.name, scene.date) for scene in unmatched]

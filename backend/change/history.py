@@ -1,145 +1,332 @@
-"""What became of each pixel of a tile, followed from date to date.
+"""One history for each pixel: standing, cleared, green again, regrown.
 
-A date is compared with the last one on which the place was plainly standing or plainly open. That
-bridges cloud, and finds change that is too slow to show between one date and the next.
+A pixel's looks fall into stretches, in each of which it is wooded or open. Every look is compared
+with the mean of its stretch. Looks that differ make a run, whose evidence adds up, as in a CUSUM
+test; looks that agree drain it. A run that gathers enough ends the stretch, and is a change. The
+first stretch is wooded or open by all of its looks together, and each later one by the change that
+began it. So the layers, which are all read from here, can't contradict each other.
+
+The dates pass through once, so time is linear in their number and memory does not grow with it.
+All evidence is in log-odds.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import ASSESSED, OUT_OF_LEAF, UNKNOWN, Array
 from ..contract.kinds import CLEARING, GREEN_UP, REGROWTH
 from .periods import Calendar
 
-_PLAIN = 0.75  # a chance of cover that leaves little doubt, as does one under 1 minus this
-_UNCHANGED = 0.2
+THRESHOLD = 50  # percent
+SUREST = 4.0  # the most that one look counts for, however sure the model is
+_PLAIN = 1.1  # a chance of three in four
+_ONE_GOOD_LOOK = 3.0
+_LONGEST_MEMORY = 8  # looks, in the mean of a stretch
+_UNSEEN, _OPEN, _STANDING, _GREEN = range(4)
 _NEVER = -1
 
 
 @dataclass(frozen=True)
-class Looks:
-    """What the model sees in a tile."""
+class Look:
+    """What one date shows."""
 
-    clear: Sequence[Array]  # for each date
-    cover: Sequence[Array]
-    loss: Callable[[int, int], Array]  # the chance that what stands on one date is gone on another
+    visibility: Array  # ASSESSED, or why not
+    cover: Array  # that it is wooded
+    may_be_bare_wood: Array | None = None  # None where the date has no wood out of leaf
+    is_settled: bool = True  # whether the season lets it confirm a change
 
 
 @dataclass(frozen=True)
-class Change:
-    """One kind of change up to one date, for the pixels that were compared with `since`."""
-
-    kind: str
-    since: int
-    date: int
-    chance: Array  # 0 for all other pixels
-
-    @property
-    def standing_and_bare(self) -> tuple[int, int]:
-        return (self.since, self.date) if self.kind == CLEARING else (self.date, self.since)
+class Comparison:
+    change: Array  # that wooded ground is now open, or open ground wooded
+    dormant: Array | None = None  # woods whose kind is out of leaf
+    seasonal: Array | None = None  # those of them that may as well be bare as felled
 
 
-def follow(looks: Looks, calendar: Calendar) -> tuple[list[Array], list[Change]]:
-    """Each date's cover, and the changes. What is lost was vegetation before, and is not after."""
-    history = _History(looks, calendar)
-    changes = [change for date in range(len(looks.clear)) for change in history.advance(date)]
-    cover = history.cover
-    for change in changes:
-        bare = change.standing_and_bare[1]
-        cover[bare] = np.minimum(cover[bare], 1 - change.chance)
-    for change in changes:
-        np.minimum(change.chance, cover[change.standing_and_bare[0]], out=change.chance)
-    return cover, changes
+class Evidence(Protocol):
+    """Holds, for each pixel, how its stretch looks and how its run does."""
+
+    shape: tuple[int, int]
+
+    def look(self, date: int) -> Look: ...
+
+    def compare(self, wooded: Array, is_open: Array) -> Comparison:
+        """The latest look against the stretch, at these pixels."""
+
+    def add_to_stretch(self, weight: Array) -> None: ...
+
+    def keep_for_run(self, where: Array) -> None: ...
+
+    def begin_stretch_from_run(self, where: Array) -> None: ...
 
 
-class _History:
-    def __init__(self, looks: Looks, calendar: Calendar) -> None:
-        self._looks, self._calendar = looks, calendar
-        self.cover = list(looks.cover)
-        # Each pixel's last clear date, and its last plain one, which is either standing or open.
-        self._seen, self._stood, self._opened = np.full((3, *self.cover[0].shape), _NEVER, np.int16)
-        self._greened = np.zeros(self._seen.shape, bool)  # green again, with no trees confirmed
-        self._felled = np.zeros(self._seen.shape, bool)  # seen to be cleared, and not yet regrown
+@dataclass(frozen=True)
+class History:
+    """The first axis is the period, or for `vegetation` and its visibility the reporting date."""
 
-    def advance(self, date: int) -> list[Change]:
-        clear = self._looks.clear[date]
-        stood = opened = self._seen
-        if date > 1:
-            stood = np.where(self._stood > _NEVER, self._stood, self._seen)
-            opened = np.where(self._opened > _NEVER, self._opened, stood)
-        changes = [*self._losses(stood, date), *self._gains(opened, date)]
-        for change in changes if date < len(self.cover) - 1 else ():
-            glitch = self._undone(change)
-            if glitch.any():
-                change.chance[glitch], clear = 0, clear & ~glitch
-                self.cover[date] = np.where(glitch, self.cover[change.since], self.cover[date])
+    vegetation: Array  # percent
+    changes: dict[str, Array]  # percent, by kind
+    vegetation_visibility: Array
+    change_visibility: Array
+    last_unchanged: Array  # the dates between which a change lies
+    first_changed: Array
 
-        already_green = self._greened
-        if date < len(self.cover) - 1:
-            if len(self.cover) > 2:  # a pair has only its first date to go back to
-                self._remember(date, clear, changes, opened)
-            self._seen = np.where(clear, np.int16(date), self._seen)
-        for change in changes if already_green.any() else ():
-            if change.kind != REGROWTH:  # weeds that come and go are counted once
-                change.chance[already_green] = 0
-        return changes
 
-    def _losses(self, references: Array, date: int) -> Iterator[Change]:
-        for since, where in self._groups(references, date, self.cover[date] < _PLAIN):
-            yield Change(CLEARING, since, date, self._looks.loss(since, date) * where)
+def follow(evidence: Evidence, calendar: Calendar) -> History:
+    tracker = _Tracker(evidence, calendar)
+    for date in range(len(calendar.years)):
+        tracker.advance(date)
+    return tracker.finish()
 
-    def _gains(self, references: Array, date: int) -> Iterator[Change]:
-        for since, where in self._groups(references, date, self.cover[date] >= 0.5):
-            kind = GREEN_UP if self._calendar.too_soon_for_trees(since, date) else REGROWTH
-            chance = self._looks.loss(date, since)
-            if self._felled.any():  # a gap may close too gradually for two dates to differ much
-                closed = self._felled & (self.cover[date] > _PLAIN)
-                chance = np.maximum(chance, self.cover[date] * closed)
-            yield Change(kind, since, date, chance * where)
 
-    def _groups(self, references: Array, date: int, likely: Array) -> Iterator[tuple[int, Array]]:
-        """A comparison costs a whole tile, so an older date gets one only if it may show change."""
-        for since in range(date):
-            where = (references == since) & self._looks.clear[date]
-            if (where if since == date - 1 else where & likely).any():
-                yield since, where
+def percent(log_odds: Array) -> Array:
+    """Rounded down, so that 50 and over means more likely than not."""
+    return np.asarray(100 / (1 + np.exp(-log_odds))).astype(np.uint8)
 
-    def _is_found(self, change: Change) -> Array:
-        return np.asarray((change.chance >= 0.5) & (self.cover[change.standing_and_bare[0]] >= 0.5))
 
-    def _undone(self, change: Change) -> Array:
-        """Where the next clear date takes the change back, and nothing could have grown so fast."""
-        waiting = self._is_found(change)
-        undone, is_loss = np.zeros_like(waiting), change.kind == CLEARING
-        for later in range(change.date + 1, len(self.cover)):
-            growing = (change.date, later) if is_loss else (change.since, change.date)
-            if not waiting.any() or not self._calendar.too_soon_to_grow(*growing):
-                break
-            if (here := waiting & self._looks.clear[later]).any():
-                dates = (change.since, later) if is_loss else (later, change.since)
-                as_before = (self.cover[later] >= 0.5) == is_loss
-                undone |= here & as_before & (self._looks.loss(*dates) < _UNCHANGED)
-                waiting &= ~here
-        return undone
+class _Tracker:
+    def __init__(self, evidence: Evidence, calendar: Calendar) -> None:
+        self._evidence, self._calendar = evidence, calendar
+        shape, periods = evidence.shape, len(calendar.ends) - 1
 
-    def _remember(self, date: int, clear: Array, changes: Sequence[Change], opened: Array) -> None:
-        found = {kind: np.zeros_like(clear) for kind in (CLEARING, REGROWTH, GREEN_UP)}
-        gaining = np.zeros_like(clear)
-        for change in changes:
-            found[change.kind] |= self._is_found(change)
-            if change.kind != CLEARING:
-                gaining |= change.chance >= _UNCHANGED
-        cover = self.cover[date]
-        # Bare crowns can look open, so only a loss ends a stand.
-        is_open = clear & (found[CLEARING] | ((cover < 1 - _PLAIN) & (self._stood == _NEVER)))
-        stands = clear & ~is_open & (found[REGROWTH] | ((cover > _PLAIN) & ~gaining))
-        greens = clear & ~is_open & found[GREEN_UP]
-        self._stood[is_open | greens], self._stood[stands] = _NEVER, date
-        self._opened[greens] = opened[greens]
-        self._opened[stands], self._opened[is_open] = _NEVER, date
-        self._felled = (self._felled | found[CLEARING]) & ~stands
-        self._greened = (self._greened | greens) & ~(is_open | stands)
+        # The stretch.
+        self._state = np.full(shape, _UNSEEN, np.uint8)
+        self._is_first = np.ones(shape, bool)
+        self._is_guess = np.zeros(shape, bool)  # taken for open while woods were bare
+        self._cover_sum, self._looks = np.zeros((2, *shape), np.float32)
+        self._last_unchanged, self._last_open = np.full((2, *shape), _NEVER, np.int16)
+        # The run.
+        self._score, self._peak = np.zeros((2, *shape), np.float32)
+        self._run_start, self._run_end = np.zeros((2, *shape), np.int16)
+        self._run_is_settled = np.zeros(shape, bool)
+
+        self._opening = np.zeros(shape, np.float32)
+        self._best_visibility = np.full(shape, UNKNOWN, np.uint8)
+        self._history = History(
+            vegetation=np.empty((periods + 1, *shape), np.uint8),
+            changes={
+                kind: np.zeros((periods, *shape), np.uint8)
+                for kind in (CLEARING, REGROWTH, GREEN_UP)
+            },
+            vegetation_visibility=np.full((periods + 1, *shape), UNKNOWN, np.uint8),
+            change_visibility=np.full((periods, *shape), UNKNOWN, np.uint8),
+            last_unchanged=np.zeros((periods, *shape), np.uint16),
+            first_changed=np.zeros((periods, *shape), np.uint16),
+        )
+
+    def advance(self, date: int) -> None:
+        look = self._evidence.look(date)
+        clear = look.visibility == ASSESSED
+        visibility = look.visibility
+        if clear.any():
+            self._end_ripe_runs(date, clear)
+            hidden_by_season = self._weigh(date, look, clear)
+            visibility = np.where(hidden_by_season, np.uint8(OUT_OF_LEAF), visibility)
+        self._note_visibility(date, visibility)
+
+    def finish(self) -> History:
+        """The last run has had no chance to gather more, so one good look will do."""
+        last = len(self._calendar.years) - 1
+        enough = min(self._calendar.enough_evidence[last], _ONE_GOOD_LOOK)
+        self._end_runs(self._score > enough)
+        np.copyto(self._opening, self._mean_cover(), where=self._is_first)
+
+        history = self._history
+        history.vegetation[0] = percent(self._opening)
+        for period, before in enumerate(history.vegetation[:-1]):
+            lost, gained = history.changes[CLEARING][period], history.changes[REGROWTH][period]
+            after = history.vegetation[period + 1]
+            after[:] = before
+            np.copyto(after, gained, where=gained >= THRESHOLD)
+            np.copyto(after, 99 - lost, where=lost >= THRESHOLD)
+        if not self._calendar.is_date_by_date:  # the first date stands for the start of its period
+            history.vegetation_visibility[0] = history.vegetation_visibility[:2].min(0)
+        return history
+
+    def _weigh(self, date: int, look: Look, clear: Array) -> Array:
+        """Takes in one date. Returns where the season hides the answer."""
+        is_new = clear & (self._state == _UNSEEN)
+        is_open = clear & (self._state == _OPEN)
+        wooded = clear & (self._state >= _STANDING)
+        hidden = np.zeros_like(clear)
+        if look.may_be_bare_wood is not None:
+            hidden = is_new & look.may_be_bare_wood
+            is_new &= ~hidden
+            is_open[:] = False  # it stays open, and nothing grows out of season
+        elif self._is_guess.any():
+            years = self._calendar.years
+            since = years[date] - years[self._last_unchanged]
+            second_thoughts = is_open & self._is_guess & ~(since >= self._calendar.green_up_years)
+            self._is_guess &= ~clear
+            is_new |= second_thoughts
+            is_open &= ~second_thoughts
+
+        weight = np.zeros(clear.shape, np.float32)
+        if wooded.any() or is_open.any():
+            comparison = self._evidence.compare(wooded, is_open)
+            if comparison.seasonal is not None:
+                hidden |= comparison.seasonal
+                wooded &= ~comparison.seasonal
+            weight = self._take_comparison(date, look, comparison, wooded, is_open)
+        if is_new.any():
+            self._begin(date, look, is_new)
+            weight[is_new] = 1
+        if date < len(self._calendar.years) - 1:
+            self._evidence.add_to_stretch(weight)
+        return hidden
+
+    def _begin(self, date: int, look: Look, where: Array) -> None:
+        is_wooded = look.cover >= 0
+        np.copyto(self._state, is_wooded.view(np.uint8) + np.uint8(_OPEN), where=where)
+        np.copyto(self._cover_sum, look.cover, where=where)
+        np.copyto(self._looks, 1, where=where)
+        np.copyto(self._last_unchanged, date, where=where)
+        if look.may_be_bare_wood is not None:
+            self._is_guess |= where & ~is_wooded
+
+    def _take_comparison(
+        self, date: int, look: Look, comparison: Comparison, wooded: Array, is_open: Array
+    ) -> Array:
+        """Returns the weight that this look gets in each pixel's stretch."""
+        compared = wooded | is_open
+        # What is lost must have been there, and what is gained must be there now.
+        change = np.where(wooded, self._mean_cover(), look.cover)
+        np.minimum(change, comparison.change, out=change)
+        change = np.where(comparison.change > 0, change, comparison.change) * compared
+        self._extend_runs(date, change, look.is_settled)
+        self._note_near_misses(date, change, wooded, is_open)
+
+        agrees = compared & (self._score == 0)
+        # Ground that is growing over keeps its old look, so that slow change adds up.
+        is_unchanged = agrees & (wooded | (look.cover < 0))
+        np.copyto(self._last_unchanged, date, where=is_unchanged)
+        if comparison.dormant is not None:
+            agrees &= ~comparison.dormant
+        self._cover_sum += look.cover * agrees
+        self._looks += agrees
+        self._reconsider(agrees & self._is_first)
+        self._mature(date, agrees & (self._state == _GREEN))
+
+        is_typical = agrees & (change < -_PLAIN) & (wooded | (look.cover < -_PLAIN))
+        memory = 1 if self._calendar.sees_trees else _LONGEST_MEMORY  # no two cameras are alike
+        return np.asarray(is_typical / self._looks.clip(1, memory), np.float32)
+
+    def _extend_runs(self, date: int, change: Array, is_settled: bool) -> None:
+        differs = change > 0
+        starts = differs & (self._score == 0)
+        np.copyto(self._run_start, date, where=starts)
+        np.copyto(self._run_end, date, where=differs)
+        self._run_is_settled &= ~starts
+        self._peak *= ~starts
+        self._score += change
+        np.maximum(self._score, 0, out=self._score)
+        if is_settled:
+            self._run_is_settled |= differs
+        else:  # a whole winter is one look, which the next summer may take back
+            np.minimum(self._score, SUREST - 0.5, out=self._score, where=~self._run_is_settled)
+        is_plainest = change > self._peak
+        np.maximum(self._peak, change, out=self._peak)
+        if date < len(self._calendar.years) - 1:
+            self._evidence.keep_for_run(is_plainest)
+
+    def _reconsider(self, where: Array) -> None:
+        """The first stretch is wooded or open by all its looks so far."""
+        state = (self._cover_sum >= 0).view(np.uint8) + np.uint8(_OPEN)
+        np.copyto(self._state, state, where=where)
+
+    def _mature(self, date: int, green: Array) -> None:
+        """Green-up that has lasted is regrowth."""
+        if not green.any():
+            return
+        years = self._calendar.years
+        has_lasted = years[date] - years[self._last_open] >= self._calendar.green_up_years
+        cover = self._mean_cover()
+        grown = np.nonzero(green & has_lasted & (cover > 0))
+        self._state[grown] = _STANDING
+        now = np.full(len(grown[0]), date)
+        self._record(REGROWTH, grown, cover[grown], self._last_open[grown], now)
+
+    def _end_ripe_runs(self, date: int, clear: Array) -> None:
+        """A run is safe from this look once the ground has had time to grow over since it began."""
+        ripe = clear & self._run_is_settled & (self._score > self._calendar.enough_evidence[date])
+        if ripe.any():
+            years = self._calendar.years
+            too_soon = years[date] - years[self._run_start] < self._calendar.growing_years
+            self._end_runs(ripe & ~too_soon)
+
+    def _end_runs(self, where: Array) -> None:
+        if not where.any():
+            return
+        calendar, at = self._calendar, np.nonzero(where)
+        state, is_first = self._state[at], self._is_first[at]
+        since, start, peak = self._last_unchanged[at], self._run_start[at], self._peak[at]
+        cover_sum = self._cover_sum[at]
+
+        # A first stretch that was never sure is itself the glitch.
+        is_gain = state == _OPEN
+        most_needed = np.where(is_gain, SUREST + 0.5, _ONE_GOOD_LOOK)
+        needed = np.minimum(calendar.enough_evidence[start], most_needed)
+        is_change = ~is_first | (np.abs(cover_sum) >= needed)
+        may_be_weeds = is_gain & is_change & calendar.too_soon_for_trees(since, start)
+        for kind, chosen in (
+            (CLEARING, is_change & (state == _STANDING)),
+            (REGROWTH, is_change & is_gain & ~may_be_weeds),
+            (GREEN_UP, may_be_weeds),
+        ):
+            pixels = at[0][chosen], at[1][chosen]
+            self._record(kind, pixels, peak[chosen], since[chosen], start[chosen])
+
+        self._opening[at] = np.where(is_first, cover_sum / self._looks[at], self._opening[at])
+        self._is_first[at] = ~is_change
+        self._is_guess[at] = False
+        self._state[at] = np.select([may_be_weeds, is_gain], [_GREEN, _STANDING], _OPEN)
+        self._cover_sum[at], self._looks[at] = np.where(is_gain, peak, -peak), 1
+        self._last_open[at], self._last_unchanged[at] = since, self._run_end[at]
+        self._score[at] = 0
+        self._evidence.begin_stretch_from_run(where)
+
+    def _record(
+        self, kind: str, pixels: tuple[Array, ...], sureness: Array, since: Array, date: Array
+    ) -> None:
+        history = self._history
+        at = self._calendar.period_of[date], *pixels
+        history.changes[kind][at] = percent(sureness)
+        history.last_unchanged[at], history.first_changed[at] = since, date
+        if kind != GREEN_UP:  # a loss and a gain in one period come to nothing
+            lost, gained = history.changes[CLEARING], history.changes[REGROWTH]
+            both = (lost[at] >= THRESHOLD) & (gained[at] >= THRESHOLD)
+            at = tuple(index[both] for index in at)
+            lost[at] = gained[at] = 0
+
+    def _note_near_misses(self, date: int, change: Array, wooded: Array, is_open: Array) -> None:
+        """The confidence layers also say how near a pixel came to being called changed."""
+        at = np.nonzero((change > -SUREST) & (wooded | is_open))
+        chance, is_loss = np.minimum(percent(change[at]), THRESHOLD - 1), wooded[at]
+        may_be_weeds = self._calendar.too_soon_for_trees(self._last_unchanged[at], date)
+        kinds = {
+            CLEARING: is_loss,
+            REGROWTH: ~is_loss & ~may_be_weeds,
+            GREEN_UP: ~is_loss & may_be_weeds,
+        }
+        for kind, chosen in kinds.items():
+            layer = self._history.changes[kind][self._calendar.period_of[date]]
+            layer[at] = np.maximum(layer[at], chance * chosen)
+
+    def _note_visibility(self, date: int, visibility: Array) -> None:
+        """Lower codes are better. A change needs this look, and an earlier one."""
+        history, period = self._history, self._calendar.period_of[date]
+        closing = history.vegetation_visibility[period + 1 if date else 0]
+        np.minimum(closing, visibility, out=closing)
+        if date:
+            both = np.maximum(visibility, self._best_visibility)
+            np.minimum(
+                history.change_visibility[period], both, out=history.change_visibility[period]
+            )
+        np.minimum(self._best_visibility, visibility, out=self._best_visibility)
+
+    def _mean_cover(self) -> Array:
+        return np.asarray(self._cover_sum / np.maximum(self._looks, 1))

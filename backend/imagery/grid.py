@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import rasterio.warp
 import shapely
 from affine import Affine
 from rasterio.crs import CRS
@@ -33,6 +34,14 @@ class Grid:
     @property
     def window(self) -> Window:
         return Window(0, 0, self.width, self.height)
+
+    @property
+    def latitude(self) -> float | None:
+        """Of its centre. None where it has no place on the globe."""
+        if not self.crs or not self.crs.is_projected:
+            return None
+        x, y = self.transform @ (self.width / 2, self.height / 2)
+        return float(rasterio.warp.transform(self.crs, "EPSG:4326", [x], [y])[1][0])
 
     def hectares(self, pixels: float) -> float:
         return pixels * self.pixel_area / 10_000

@@ -18,7 +18,7 @@ from ..io.dates import years_between
 from . import frames
 from .frames import Frame
 
-MOST_DATES = 200
+MOST_DATES = 2000
 _ONE_FLIGHT_YEARS = 0.25
 # The most that two sheets of one scene overlap. With more, they are two looks at the same ground.
 _MOST_OVERLAP_ON_ONE_DAY = 0.9
@@ -89,7 +89,7 @@ class Scene:
         return roles, 1.0 if self.sheets[0].units == PICTURE else 0.15
 
 
-def gather(images: Sequence[Sequence[Sheet]], most: int = MOST_DATES) -> list[Scene]:
+def gather(images: Sequence[Sequence[Sheet]]) -> list[Scene]:
     """Groups sheets into scenes, in order of date if all have one.
 
     `images` holds the sheets of each file or folder that the user gave.
@@ -98,7 +98,7 @@ def gather(images: Sequence[Sequence[Sheet]], most: int = MOST_DATES) -> list[Sc
     origins = np.array([index for index, image in enumerate(images) for _ in image])
     _check_they_line_up(sheets)
     outlines = frames.outlines([sheet.frame for sheet in sheets])
-    groups = _group_by_date(sheets, origins, outlines, most)
+    groups = _group_by_date(sheets, origins, outlines)
     scenes = [Scene(tuple(sheets[index] for index in group)) for group in groups]
 
     # Unless the user or a date says that sheets belong together, they have to adjoin.
@@ -129,9 +129,7 @@ def local_files(scenes: Sequence[Scene]) -> list[Path]:
     return [path for path in map(Path, kept) if path.is_file()]
 
 
-def _group_by_date(
-    sheets: Sequence[Sheet], origins: Array, outlines: Array, most: int
-) -> list[list[int]]:
+def _group_by_date(sheets: Sequence[Sheet], origins: Array, outlines: Array) -> list[list[int]]:
     """The indexes of each scene's sheets. `origins` numbers the image that each came from."""
 
     def belongs(index: int, group: list[int]) -> bool:
@@ -149,10 +147,10 @@ def _group_by_date(
         group = next((group for group in reversed(open_groups) if belongs(index, group)), None)
         if group:
             group.append(index)
-        elif len(groups) < most:
+        elif len(groups) < MOST_DATES:
             groups.append([index])
         else:
-            raise CoppiceError("too_many_dates", limit=most)
+            raise CoppiceError("too_many_dates", limit=MOST_DATES)
     return groups
 
 

@@ -1,29 +1,36 @@
-"""All the dates of a job: on one grid, in register, and screened for cloud."""
+"""All the dates of a job: on one grid, in register, screened for cloud and alike in radiometry."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 from rasterio.windows import Window
 
+from ..arrays import Array
 from ..contract.jobs import REFLECTANCE
-from . import clouds, haze
+from . import clouds, radiometry
 from .grid import Grid
+from .radiometry import UNCORRECTED, Correction, Spectra
 from .reader import Pixels, Reader
 from .registration import Shift, correction, measure_shift
 from .scenes import Scene
 from .windows import spread
 
 _SAMPLE_SIDE, _SAMPLE_COUNT = 128, 3
+_MOST_SPECTRA = 4000  # pixels of each date that stay in memory
+_LEAST_CLEAR = 0.3  # of a sample window, for other dates to be aligned with it
 
 
 @dataclass(frozen=True)
 class Date:
     reader: Reader
     shift: Shift | None  # as measured; None where the date could not be matched with another
-    baseline: clouds.Baseline
-    haze: float
+    clear: float  # the share of the sample
+    haze: float = 0.0
+    correction: Correction = UNCORRECTED
+    is_matched: bool = False  # with the anchor's radiometry; otherwise only its haze is taken off
 
 
 class Series:
@@ -39,48 +46,34 @@ class Series:
     ) -> None:
         # A band that one date lacks is dropped from all, or its absence would look like change.
         shared = set.intersection(*(scene.roles for scene in scenes))
-        self._screens = scenes[0].sheets[0].units == REFLECTANCE and shared >= set(clouds.ROLES)
-        roles = sorted(shared & {*wanted, *(clouds.ROLES if self._screens else ())})
+        is_reflectance = scenes[0].sheets[0].units == REFLECTANCE
+        self.is_multispectral = is_reflectance and shared >= set(clouds.ROLES)
+        roles = sorted(shared & {*wanted, *(clouds.INPUTS if self.is_multispectral else ())})
         self.grid, self.detector = grid, detector
         readers = [Reader(scene, grid, roles) for scene in scenes]
-        needs_sample = self._screens or len(scenes) > 1
         self._first_readers = readers[:2]
-        self.sample_windows = (
-            self.choose_sample(_SAMPLE_SIDE, _SAMPLE_COUNT) if needs_sample else []
-        )
-
-        def read_sample(reader: Reader) -> list[Pixels]:
-            sample = []
-            for window in self.sample_windows:
-                on_progress(len(self.dates) / len(scenes))
-                sample.append(reader.read(window))
-            return sample
+        self.sample_windows: list[Window] = []
+        if self.is_multispectral or len(scenes) > 1:
+            self.sample_windows = self.choose_sample(_SAMPLE_SIDE, _SAMPLE_COUNT)
 
         self.dates: list[Date] = []
-        # The first clear date is the anchor. The latest serves where too much has changed since.
-        references: list[list[Pixels]] = []
-        for reader in readers:
-            sample = read_sample(reader)
-            matches = (measure_shift(reference, sample) for reference in references)
-            shift = next(filter(None, matches), None) if references else (0, 0)
-            if shift and any(correction(shift)):
-                reader = Reader(reader.scene, grid, roles, correction(shift))
-                sample = read_sample(reader)
-            if any(pixels.clear.mean() > 0.3 for pixels in sample):
-                references = [*references[:1], sample]
-            plants = haze.plants(sample, clouds.ROLES) if self._screens else None
-            air = (clouds.baseline(plants), haze.measure(plants)) if plants else (None, 0)
-            self.dates.append(Date(reader, shift, *air))
+        self.spectra: list[Spectra] = []  # each date's sample, as it is read
+        self.anchor = 0  # the date whose radiometry the others are given
+        self._align(readers, on_progress)
+        if self.is_multispectral:
+            self._match()
 
     def read(self, window: Window) -> list[Pixels]:
-        seen = [date.reader.read(window) for date in self.dates]
-        if not self._screens or not any(pixels.present.any() for pixels in seen):
-            return seen
-        baselines = [date.baseline for date in self.dates]
-        seen = clouds.screen(seen, baselines, self.grid.resolution, self.detector)
-        return [
-            haze.remove(pixels, date.haze) for pixels, date in zip(seen, self.dates, strict=True)
-        ]
+        return [self.read_date(date, window) for date in range(len(self.dates))]
+
+    def read_date(self, date: int, window: Window) -> Pixels:
+        pixels = self._screened(self.dates[date].reader, window)
+        return self.dates[date].correction.apply(pixels)
+
+    def thinned(self, sample: Sequence[Array]) -> Array:
+        """Of a value for each pixel of each sample window, those that `spectra` holds."""
+        values = np.concatenate([part.ravel() for part in sample])
+        return np.asarray(values[self._kept])
 
     def choose_sample(self, side: int, count: int) -> list[Window]:
         """Up to `count` by `count` windows, evenly spread unless that finds mostly nothing, as
@@ -98,3 +91,57 @@ class Series:
             return windows
         found = list(filter(filled, spread(*size, side, 4 * _SAMPLE_COUNT)))
         return found[:: len(found) // count**2 + 1] or windows
+
+    def _screened(self, reader: Reader, window: Window) -> Pixels:
+        pixels = reader.read(window)
+        return clouds.screen(pixels, self.detector) if self.is_multispectral else pixels
+
+    def _align(self, readers: Sequence[Reader], on_progress: Callable[[float], None]) -> None:
+        """Adds each date, moved into register, and its spectra."""
+        pixels = sum(window.width * window.height for window in self.sample_windows)
+        self._kept = np.random.default_rng(0).permutation(pixels)[:_MOST_SPECTRA]
+
+        def read_sample(reader: Reader) -> list[Pixels]:
+            on_progress(len(self.dates) / len(readers))
+            return [self._screened(reader, window) for window in self.sample_windows]
+
+        # The first clear date is the reference. The latest serves where too much has changed since.
+        references: list[list[Pixels]] = []
+        for reader in readers:
+            sample = read_sample(reader)
+            matches = (measure_shift(reference, sample) for reference in references)
+            shift = next(filter(None, matches), None) if references else (0, 0)
+            if shift and any(correction(shift)):
+                reader = Reader(reader.scene, self.grid, reader.roles, correction(shift))
+                sample = read_sample(reader)
+            if any(part.clear.mean() > _LEAST_CLEAR for part in sample):
+                references = [*references[:1], sample]
+            present = sum(np.count_nonzero(part.present) for part in sample)
+            clear = sum(np.count_nonzero(part.clear) for part in sample)
+            self.dates.append(Date(reader, shift, clear / max(present, 1) if sample else 1.0))
+            if self.is_multispectral:
+                self.spectra.append(self._spectra_of(sample))
+
+    def _spectra_of(self, sample: Sequence[Pixels]) -> Spectra:
+        clear = self.thinned([part.clear for part in sample])
+        return {
+            role: np.where(clear, self.thinned([part.bands[role] for part in sample]), np.nan)
+            for role in sample[0].bands
+        }
+
+    def _match(self) -> None:
+        self.anchor = radiometry.choose_anchor(self.spectra)
+        anchor = self.spectra[self.anchor]
+        clean_anchor = radiometry.without_haze(radiometry.measure_haze(anchor))
+        for number, spectra in enumerate(self.spectra):
+            haze = radiometry.measure_haze(spectra)
+            fit = None if number == self.anchor else radiometry.match(spectra, anchor)
+            whole = fit.then(clean_anchor) if fit else radiometry.without_haze(haze)
+            is_matched = number == self.anchor or fit is not None
+            self.dates[number] = replace(
+                self.dates[number], haze=haze, correction=whole, is_matched=is_matched
+            )
+        self.spectra = [
+            date.correction.of(spectra)
+            for date, spectra in zip(self.dates, self.spectra, strict=True)
+        ]

@@ -57,7 +57,7 @@ class Tiling:
 
     @classmethod
     def of(cls, extent: Window, card: Card, dates: int = 1) -> Tiling:
-        """All the dates of a tile are in memory at once, so a long series has smaller tiles."""
+        """A tile holds the layers of all the dates that are reported, so many make it smaller."""
         core = card.window - 2 * card.margin
         if not card.fixed_window:
             while core >= _SMALLEST_HALVED and dates * core**2 > _MOST_PIXELS:

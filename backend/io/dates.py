@@ -63,3 +63,11 @@ def as_day(date: str) -> datetime.date:
 def years_between(first: str, second: str) -> float:
     days = abs((as_day(second) - as_day(first)).days)
     return round(days / 365.25, 2)
+
+
+def parse_years(years: str) -> range:
+    """From text such as "2016-2021", in which both ends count."""
+    found = re.fullmatch(r"(\d{4})(?:\s*(?:[-\u2013:,]|to)\s*(\d{4}))?", years.strip())
+    if not found or not (span := range(int(found[1]), int(found[2] or found[1]) + 1)):
+        raise CoppiceError("bad_years", value=years)
+    return span

@@ -12,6 +12,7 @@ import shapely
 
 from ..arrays import Array
 from ..change.periods import LayerPlan
+from ..change.predictor import DATE_BITS
 from ..contract.kinds import KINDS
 from ..imagery.grid import Grid
 from .patches import PatchRows
@@ -53,7 +54,7 @@ class PatchWriter:
         empty = np.zeros(0, int)
         pixels = np.concatenate([empty, *(rows.pixels for rows in batch)])
         confidence = np.concatenate([empty, *(rows.confidence for rows in batch)])
-        since = np.concatenate([empty, *(rows.since for rows in batch)])
+        dates = np.concatenate([empty, *(rows.dates for rows in batch)])
 
         def repeated(text: str) -> Array:
             return np.array([text], object).repeat(len(pixels))
@@ -67,8 +68,8 @@ class PatchWriter:
         }
         if date_fields := KINDS[layer.kind].date_fields:
             last_unchanged, first_changed = date_fields
-            columns[last_unchanged] = np.array(self._labels, object)[since]
-            columns[first_changed] = columns["date_to"]
+            columns[last_unchanged] = np.array(self._labels, object)[dates >> DATE_BITS]
+            columns[first_changed] = np.array(self._labels, object)[dates % 2**DATE_BITS]
         return columns
 
 

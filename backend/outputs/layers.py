@@ -7,41 +7,47 @@ takes the results in order, and writes them.
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from affine import Affine
 from rasterio.windows import Window
 
-from ..arrays import UNKNOWN, Array
+from ..arrays import OBSCURED, OUT_OF_LEAF, UNKNOWN, Array
 from ..change.periods import LayerPlan
-from ..change.predictor import OBSCURED, THRESHOLD
+from ..change.predictor import read_dates
 from ..contract.kinds import KINDS
-from ..contract.results.summary import Layer
+from ..contract.results.summary import Accounts, Layer
 from ..imagery.area import Area
 from ..imagery.grid import Grid
 from ..imagery.windows import overlap
 from ..inference.tiles import Tiling
 from . import patches
+from .account import (
+    Accountant,
+    Balances,
+    Masked,
+    PeriodPlanes,
+    ReadPlane,
+    is_assessed,
+    planes_by_period,
+    sum_up,
+)
 from .geopackage import PatchWriter
 from .geotiff import cloud_optimized
 from .patches import PatchRows, Pieces, Stitcher, trace
-from .sieve import sieved_runs
+from .sieve import Runs
 
 PATCHES = "patches.gpkg"
-_LAYERS_A_PASS = 5  # all those of two dates; each has open files, and blocks that wait in memory
 _LAYERS_COMPRESSED_AT_ONCE = 2  # one's overviews take a single core
 _FIRST_PASS_SHARE = 0.7  # of the progress, where more passes follow, since its reads run the model
 _BLOCKS_SHARE = 0.9  # of a pass's progress; the rest is compression
 
-ReadPlane = Callable[[int, Window], Array]
-TracedBlock = list[list["_TracedWindow"]]  # for each window of the block, each layer
+TracedBlock = list["_TracedPeriod"]  # for each window of the block
 InOrder = Callable[
     [Callable[[Window], TracedBlock], Iterable[Window]], Generator[TracedBlock, None, None]
 ]
@@ -59,53 +65,57 @@ class LayerWriter:
 
     def write(
         self, layers: Sequence[LayerPlan], read: ReadPlane, on_progress: Callable[[float], None]
-    ) -> list[Layer]:
-        """Writes the layers, a few in each pass over the blocks, and returns what they hold.
+    ) -> tuple[list[Layer], Accounts | None]:
+        """Writes the layers, in one pass over the blocks for each period.
 
-        `read` gives a window of a plane. The first planes are the layers' confidences. In a series
-        as many follow, with the date that each pixel was compared with.
+        `read` gives a window of one of the `Predictor`'s planes.
         """
-        is_series = len(self.labels) > 2
-        planes = []
-        for index, layer in enumerate(layers):
-            has_dates = is_series and KINDS[layer.kind].is_change
-            planes.append(_Planes(index, len(layers) + index if has_dates else None))
-
-        written: list[Layer] = []
-        firsts = range(0, len(layers), _LAYERS_A_PASS)
+        scratch = self.folder / "account"
+        scratch.mkdir()
+        accountant = Accountant(read, self.min_pixels, scratch)
+        periods = planes_by_period(layers)
+        dated_after = len(layers) if len(self.labels) > 2 else None
+        written: dict[int, Layer] = {}
+        balances = [Balances() for _ in periods]
         start = 0.0
-        for number, first in enumerate(firsts):
-            group = slice(first, first + _LAYERS_A_PASS)
-            end = _progress_after(number, len(firsts))
-            tracer = _BlockTracer(
-                read, planes[group], self.area, self.min_pixels, self.grid.transform
-            )
-            with closing(self._write_pass(layers[group], tracer, written)) as steps:
+        for planes, balance in zip(periods, balances, strict=True):
+            end = _progress_after(planes.number, len(periods))
+            tracer = _BlockTracer(accountant, planes, dated_after, self.area, self.grid.transform)
+            own = {plane: layers[plane] for plane in planes.written}
+            with closing(self._write_pass(own, tracer, written, balance)) as steps:
                 for done in steps:
                     on_progress(start + done * (end - start))
             start = end
-        return written
+        in_order = [written[plane] for plane in range(len(layers))]
+        return in_order, sum_up(in_order, balances, self.grid)
 
     def _write_pass(
-        self, layers: Sequence[LayerPlan], tracer: _BlockTracer, written: list[Layer]
+        self,
+        layers: Mapping[int, LayerPlan],
+        tracer: _BlockTracer,
+        written: dict[int, Layer],
+        balances: Balances,
     ) -> Generator[float, None, None]:
-        """Yields its progress, and adds to `written`."""
+        """Yields its progress, and adds to `written` and `balances`. Layers go by their plane."""
         with ExitStack() as stack:
-            outputs = [
-                _LayerFiles(self, layer, stack.enter_context(ExitStack())) for layer in layers
-            ]
+            outputs = {
+                plane: _LayerFiles(self, layer, stack.enter_context(ExitStack()))
+                for plane, layer in layers.items()
+            }
             with closing(self.in_order(tracer, self.blocks)) as traced:
                 for number, (block, windows) in enumerate(zip(self.blocks, traced, strict=True)):
                     yield _BLOCKS_SHARE * number / len(self.blocks)
-                    for index, output in enumerate(outputs):
-                        output.add(block, [window[index] for window in windows])
+                    for plane, output in outputs.items():
+                        output.add(block, [window.layers[plane] for window in windows])
+                    for window in windows:
+                        balances.add(window.balances)
 
             pool = ThreadPoolExecutor(_LAYERS_COMPRESSED_AT_ONCE)
             stack.callback(pool.shutdown, cancel_futures=True)
             compressions = []
-            for output in outputs:
+            for plane, output in outputs.items():
                 yield _BLOCKS_SHARE
-                written.append(output.finish_patches())
+                written[plane] = output.finish_patches()
                 compressions.append(pool.submit(output.files.close))
             for number, compression in enumerate(compressions):
                 yield _BLOCKS_SHARE + (1 - _BLOCKS_SHARE) * number / len(outputs)
@@ -118,25 +128,20 @@ def _progress_after(number: int, passes: int) -> float:
     return 1 - (1 - _FIRST_PASS_SHARE) * (later - number) / max(later, 1)
 
 
-class _Planes(NamedTuple):
-    """Where the store keeps a layer."""
-
-    confidence: int
-    since: int | None  # the date that each pixel was compared with
-
-
 @dataclass
 class _PixelCounts:
     mapped: int = 0
     assessed: int = 0
     in_area: int = 0
     obscured: int = 0
+    out_of_leaf: int = 0
 
     def add(self, other: _PixelCounts) -> None:
         self.mapped += other.mapped
         self.assessed += other.assessed
         self.in_area += other.in_area
         self.obscured += other.obscured
+        self.out_of_leaf += other.out_of_leaf
 
 
 @dataclass(frozen=True)
@@ -151,54 +156,62 @@ class _TracedWindow:
 
 
 @dataclass(frozen=True)
+class _TracedPeriod:
+    """One period in one window."""
+
+    layers: dict[int, _TracedWindow]
+    balances: Balances
+
+
+@dataclass(frozen=True)
 class _BlockTracer:
     """The workers' part. It is pickled for a cluster."""
 
-    read: ReadPlane
-    planes: Sequence[_Planes]
+    accountant: Accountant
+    planes: PeriodPlanes
+    dated_after: int | None  # the planes that come before those of the dates, if there are any
     area: Area
-    min_pixels: int
     transform: Affine
 
     def __call__(self, block: Window) -> TracedBlock:
         """The block is cut into windows along the stitcher's lattice."""
         up_to_block = Window(0, 0, block.col_off + block.width, block.row_off + block.height)
-        traced = []
-        for cell in Tiling(up_to_block, patches.CELL, 0).tiles(block):
-            window = overlap(cell, block)
-            inside = self.area.mask(window)
-            traced.append([self._trace(planes, window, inside) for planes in self.planes])
-        return traced
+        cells = Tiling(up_to_block, patches.CELL, 0).tiles(block)
+        return [self._trace_period(overlap(cell, block)) for cell in cells]
 
-    def _trace(self, planes: _Planes, window: Window, inside: Array) -> _TracedWindow:
-        confidence = self.read(planes.confidence, window)
-        mask = _is_mapped(confidence)
-        read_mask = partial(self._read_mask, planes.confidence)
-        runs = sieved_runs(mask, read_mask, window, inside, self.min_pixels)
-        since = None
-        if planes.since is not None and len(runs.sizes):
-            since = self.read(planes.since, window)
-        whole, pieces = trace(runs, confidence, since, window, self.transform)
+    def _trace_period(self, window: Window) -> _TracedPeriod:
+        inside = self.area.mask(window)
+        layers, balances = self.accountant.settle(self.planes, window, inside)
+        dates = None
+        if self.dated_after is not None:
+            dates = read_dates(self.accountant.read, window, self.dated_after, self.planes.number)
+        changes = self.planes.changes.values()
+        traced = {
+            plane: self._trace(masked, dates if plane in changes else None, window, inside)
+            for plane, masked in layers.items()
+        }
+        return _TracedPeriod(traced, balances)
 
-        assessed = inside & (confidence < OBSCURED)
+    def _trace(
+        self, layer: Masked, dates: Array | None, window: Window, inside: Array
+    ) -> _TracedWindow:
+        mask, confidence = layer.mask, layer.confidence
+        runs = Runs.of(mask, dates)
+        whole, pieces = trace(runs, confidence, dates, window, self.transform)
+
+        assessed = inside & is_assessed(confidence)
         pixels = _PixelCounts(
             mapped=int(runs.sizes.sum()),
             assessed=int(np.count_nonzero(assessed)),
             in_area=int(np.count_nonzero(inside)),
             obscured=int(np.count_nonzero(inside & (confidence == OBSCURED))),
+            out_of_leaf=int(np.count_nonzero(inside & (confidence == OUT_OF_LEAF))),
         )
         # UNKNOWN has every bit set, so a bitwise or overwrites with it, faster than `np.where`.
         unknown = (~assessed).view(np.uint8) * np.uint8(UNKNOWN)
         return _TracedWindow(
             mask.view(np.uint8) | unknown, confidence | unknown, whole, pieces, pixels
         )
-
-    def _read_mask(self, plane: int, window: Window) -> Array:
-        return _is_mapped(self.read(plane, window))
-
-
-def _is_mapped(confidence: Array) -> Array:
-    return np.asarray((confidence >= THRESHOLD) & (confidence < OBSCURED))
 
 
 class _LayerFiles:
@@ -252,6 +265,7 @@ class _LayerFiles:
             obscured_hectares=self._hectares(pixels.obscured),
             patches=self._patch_count,
             patch_layer=self._layer.name,
+            out_of_leaf_hectares=self._hectares(pixels.out_of_leaf),
         )
 
     def _hectares(self, pixels: int) -> float:

@@ -24,8 +24,9 @@ LONGEST_OUTLINE = 2_000_000
 CELL = 2048
 _BATCH_EDGES = 50_000
 _EDGE_BYTES = 12
+_ONE_PERIOD = 1  # the dates of a pair: from the first to the second
 _PIECE = np.dtype(
-    [(name, np.int64) for name in ("pixels", "confidence_sum", "since", "length", "edges")]
+    [(name, np.int64) for name in ("pixels", "confidence_sum", "dates", "length", "edges")]
 )
 
 
@@ -36,7 +37,7 @@ class PatchRows:
     outlines: list[bytes]  # WKB, on the map
     pixels: Array
     confidence: Array  # the patch's mean, in per cent
-    since: Array  # the earliest date with which any of the patch's pixels was compared
+    dates: Array  # between which it changed, as one number
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,9 @@ class Pieces:
 
 
 def trace(
-    runs: Runs, confidence: Array, since: Array | None, window: Window, transform: Affine
+    runs: Runs, confidence: Array, dates: Array | None, window: Window, transform: Affine
 ) -> tuple[PatchRows, Pieces]:
-    """A window's whole patches, and its pieces. `confidence` and `since` are planes of it."""
+    """A window's whole patches, and its pieces. `runs` are split by `dates`, if any."""
     y = runs.row + window.row_off
     west = runs.start + window.col_off
     east = runs.stop + window.col_off
@@ -63,7 +64,7 @@ def trace(
     table = np.zeros(len(runs.sizes), _PIECE)
     table["pixels"] = runs.sizes
     table["confidence_sum"] = runs.sums(confidence)
-    table["since"] = 0 if since is None else runs.minima(since)
+    table["dates"] = _ONE_PERIOD if dates is None else runs.classes(dates)
     table["length"] = outline_lengths(edges, np.bincount(runs.region))
     table["edges"] = np.bincount(edges[0])
 
@@ -74,7 +75,7 @@ def trace(
     whole = table[~is_piece]
     outlines = to_wkb(edges.compress(~is_piece_edge, 1), transform)
     mean_confidence = whole["confidence_sum"] / whole["pixels"]
-    rows = PatchRows(outlines, whole["pixels"], mean_confidence, whole["since"])
+    rows = PatchRows(outlines, whole["pixels"], mean_confidence, whole["dates"])
 
     # The -1 at the end is what a side's own -1, for no region, looks up.
     piece_of_region = np.append(np.cumsum(is_piece) - 1, -1).astype(np.int32)
@@ -96,7 +97,7 @@ class Stitcher:
         self._tables = [np.zeros(0, _PIECE)]
         # A column for each: two ids, the pixel sides they share, and whether they are in one cell.
         self._joins = [np.zeros((4, 0), np.int64)]
-        # The ids along a window's side, by the row and column of the window that will face it.
+        # The ids and dates along a window's side, by the place of the window that will face it.
         self._bottoms: dict[tuple[int, int], Array] = {}
         self._rights: dict[tuple[int, int], Array] = {}
 
@@ -111,8 +112,8 @@ class Stitcher:
         self._tables.append(pieces.table)
 
         (y, next_y), (x, next_x) = pieces.window.toranges()
-        id_or_none = np.append(ids, -1)
-        top, bottom, left, right = (id_or_none[side] for side in pieces.sides)
+        ids_and_dates = np.stack([np.append(ids, -1), np.append(pieces.table["dates"], 0)])
+        top, bottom, left, right = (ids_and_dates[:, side] for side in pieces.sides)
         self._join(self._bottoms.pop((y, x), None), top, in_one_cell=y % CELL > 0)
         self._join(self._rights.pop((y, x), None), left, in_one_cell=x % CELL > 0)
         self._bottoms[next_y, x] = bottom
@@ -129,7 +130,9 @@ class Stitcher:
         patch = connected_components(len(ids), *pairs)
 
         # A patch that touches the next row may still grow, so its pieces are kept.
-        touches_next_row = np.isin(ids, np.concatenate([ids[:0], *self._bottoms.values()]))
+        touches_next_row = np.isin(
+            ids, np.concatenate([ids[:0], *(side[0] for side in self._bottoms.values())])
+        )
         growing = np.isin(patch, patch[touches_next_row])
         self._ids = [ids[growing]]
         self._tables = [table[growing]]
@@ -139,7 +142,7 @@ class Stitcher:
 
         feature = _features(patch, table["length"], pairs, joins)
         confidence = group_sums(patch, table["confidence_sum"]) / group_sums(patch, table["pixels"])
-        since = group_minima(patch, table["since"])
+        dates = group_minima(patch, table["dates"])
         starts_a_patch = np.diff(np.maximum.accumulate(patch), prepend=-1) > 0
 
         for batch in _batches(np.flatnonzero(~growing), feature, table["edges"]):
@@ -147,13 +150,15 @@ class Stitcher:
             outlines = self._outlines(row, ids[batch], table["edges"][batch])
             pixels = group_sums(row, table["pixels"][batch])
             patch_of_row = patch[batch[firsts]]
-            rows = PatchRows(outlines, pixels, confidence[patch_of_row], since[patch_of_row])
+            rows = PatchRows(outlines, pixels, confidence[patch_of_row], dates[patch_of_row])
             yield int(starts_a_patch[batch].sum()), rows
 
     def _join(self, side: Array | None, facing: Array, *, in_one_cell: bool) -> None:
         if side is None:
             return
-        pairs = np.stack([side, facing])[:, (side >= 0) & (facing >= 0)]
+        (ids, dates), (facing_ids, facing_dates) = side, facing
+        touch = (ids >= 0) & (facing_ids >= 0) & (dates == facing_dates)
+        pairs = np.stack([ids, facing_ids])[:, touch]
         starts = np.flatnonzero(np.diff(pairs, prepend=-1).any(0))  # of each run of one pair
         shared = np.diff(starts, append=pairs.shape[1])
         self._joins.append(np.vstack([pairs[:, starts], shared, np.full_like(shared, in_one_cell)]))

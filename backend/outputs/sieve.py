@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from rasterio.windows import Window
 
-from ..arrays import Array, connected_components, edge_values, group_minima, group_sums, label
+from ..arrays import Array, connected_components, edge_values, group_sums, label
 from ..imagery.windows import grown, within
 
 ReadMask = Callable[[Window], Array]
@@ -31,20 +31,26 @@ class Runs:
     sizes: Array  # of the regions
 
     @classmethod
-    def of(cls, mask: Array) -> Runs:
+    def of(cls, mask: Array, classes: Array | None = None) -> Runs:
+        """If `classes` are given, which must not be 0, pixels join only those of their own."""
         height, width = mask.shape
         # With an empty column on each side, no run spans two rows of the flattened mask.
         stride = width + 2
-        padded = np.zeros((height, stride), bool)
-        padded[:, 1:-1] = mask
+        padded = np.zeros((height, stride), bool if classes is None else classes.dtype)
+        padded[:, 1:-1] = mask if classes is None else mask * classes
         flat = padded.ravel()
-        start, stop = np.flatnonzero(flat[1:] != flat[:-1]).reshape(-1, 2).T.copy()
+        steps = np.flatnonzero(flat[1:] != flat[:-1])
+        begins = np.flatnonzero(flat[steps + 1])
+        start, stop = steps[begins], steps[begins + 1]
 
         # Each run is joined to those that it touches in the row below.
         first_below = np.searchsorted(stop, start + stride, "right")
         count_below = np.searchsorted(start, stop + stride) - first_below
         upper = np.repeat(np.arange(len(start)), count_below)
         lower = _joined_ranges(first_below, count_below)
+        if classes is not None:
+            alike = flat[start[upper] + 1] == flat[start[lower] + 1]
+            upper, lower = upper[alike], lower[alike]
         region = connected_components(len(start), upper, lower)
 
         row = start // stride
@@ -87,12 +93,11 @@ class Runs:
         up_to_start = integral[self.row + 1, self.start] - integral[self.row, self.start]
         return group_sums(self.region, up_to_stop - up_to_start)
 
-    def minima(self, values: Array) -> Array:
-        """Of each region, over a plane of bytes."""
-        bounds = np.column_stack([self.start, self.stop]) + self.row[:, None] * self.shape[1]
-        flat = np.append(values, np.uint8(0))  # one more, as the last run may stop at the end
-        runs_and_gaps = np.minimum.reduceat(flat, bounds.ravel())
-        return group_minima(self.region, runs_and_gaps[::2])
+    def classes(self, classes: Array) -> Array:
+        """That of each region, from the plane that they were split by."""
+        found = np.zeros(len(self.sizes), classes.dtype)
+        found[self.region] = classes[self.row, self.start]
+        return found
 
 
 def sieve(read_mask: ReadMask, window: Window, inside: Array, min_pixels: int) -> Array:
@@ -117,10 +122,10 @@ def sieve(read_mask: ReadMask, window: Window, inside: Array, min_pixels: int) -
         margin = 2 * margin if margin else min(min_pixels, _FIRST_MARGIN)
 
 
-def sieved_runs(
+def sieve_in_place(
     mask: Array, read_mask: ReadMask, window: Window, inside: Array, min_pixels: int
-) -> Runs:
-    """Sieves the window's `mask` in place, reading only strips around it, and returns its runs."""
+) -> None:
+    """Sieves the window's `mask` and clips it to `inside`, reading only strips around it."""
     runs = Runs.of(mask)
     is_clipped = not inside.all()
     is_small = runs.sizes < min_pixels
@@ -134,10 +139,7 @@ def sieved_runs(
             is_small[regions[is_large.ravel()]] = False
 
     mask[runs.only(is_small).pixels()] = False
-    if not is_clipped:
-        return runs.only(~is_small)
     mask &= inside
-    return Runs.of(mask)
 
 
 def _side_strips(window: Window) -> list[Window]:

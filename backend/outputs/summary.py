@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ..change.periods import MOST_DATE_BY_DATE
+from ..change.seasons import Season
 from ..contract.card import Card
 from ..contract.codec import encode
 from ..contract.jobs import AUTO, Image, MapJob
@@ -15,6 +17,7 @@ from ..contract.messages import Message, redact
 from ..contract.results.summary import (
     FORMAT,
     SUMMARY,
+    Accounts,
     Layer,
     MappedImage,
     SceneChoice,
@@ -23,7 +26,6 @@ from ..contract.results.summary import (
     Summary,
 )
 from ..imagery.registration import correction
-from ..imagery.selection import Candidate
 from ..imagery.series import Date, Series
 from ..io.datasets import absolute_path
 from ..models.catalogue import bundled, is_too_coarse
@@ -37,7 +39,8 @@ def summarise(
     layers: Sequence[Layer],
     *,
     timeline: SeriesFiles | None,
-    candidates: Sequence[Candidate],
+    account: Accounts | None,
+    seasons: Sequence[Season],
     min_pixels: int,
     alpha: float,
     engines: Sequence[str],
@@ -45,6 +48,8 @@ def summarise(
 ) -> Summary:
     """The record of a finished map, rounded as it is stored."""
     grid = series.grid
+    images = tuple(map(_mapped_image, series.dates, seasons))
+    is_by_period = job.years or len(images) > sum(not layer.is_change for layer in layers)
     return Summary(
         format=FORMAT,
         layers=tuple(layers),
@@ -53,14 +58,15 @@ def summarise(
         min_area_hectares=round(grid.hectares(min_pixels), 8),
         resolution=round(grid.resolution, 4),
         pixel_area=grid.pixel_area,
-        images=tuple(map(_mapped_image, series.dates)),
+        images=images,
         model=card,
         engine="; ".join(engines),
         alpha=alpha,
         series=timeline,
-        choice=tuple(map(_scene_choice, candidates)) or None,
+        choice=tuple(map(_scene_choice, images)) if is_by_period else None,
         job=_repeatable(job),
         notices=tuple(map(StoredNotice.of, notices)),
+        account=account,
     )
 
 
@@ -73,12 +79,30 @@ def imagery_notices(series: Series, card: Card) -> list[Message]:
     """What was assumed or corrected in reading the imagery."""
     resolution = series.grid.resolution
     notices = [notice for date in series.dates for notice in _date_notices(date, resolution)]
+    moved = [notice.args for notice in notices if notice.id == "aligned"]
+    if len(moved) > MOST_DATE_BY_DATE:
+        furthest = max(moved, key=lambda args: args["pixels"])
+        distance = {"pixels": furthest["pixels"], "metres": furthest["metres"]}
+        notices = [notice for notice in notices if notice.id != "aligned"]
+        notices.append(Message("aligned_many", {"count": len(moved), **distance}))
     scenes = [date.reader.scene for date in series.dates]
     if len(scenes) > 1 and not all(scene.date for scene in scenes):
         notices.append(Message("undated", {"names": ", ".join(scene.name for scene in scenes)}))
     if is_too_coarse(card, resolution):
         sizes = {"resolution": round(resolution, 1), "coarsest": card.resolution[1]}
         notices.append(Message("too_coarse", {"model": card.name, **sizes}))
+    return notices
+
+
+def result_notices(layers: Sequence[Layer]) -> list[Message]:
+    """Why ground was not assessed, where the map alone would not say."""
+    notices = []
+    if bare := [layer for layer in layers if layer.out_of_leaf_hectares and not layer.is_change]:
+        dates = ", ".join(layer.dates[0] for layer in bare)
+        hectares = max(layer.out_of_leaf_hectares for layer in bare)
+        notices.append(Message("out_of_leaf", {"dates": dates, "hectares": hectares}))
+    if not any(layer.assessed_hectares for layer in layers):
+        notices.append(Message("nothing_assessed"))
     return notices
 
 
@@ -94,7 +118,7 @@ def _date_notices(date: Date, resolution: float) -> list[Message]:
     return notices
 
 
-def _mapped_image(date: Date) -> MappedImage:
+def _mapped_image(date: Date, season: Season) -> MappedImage:
     scene = date.reader.scene
     return MappedImage(
         name=scene.name,
@@ -103,12 +127,14 @@ def _mapped_image(date: Date) -> MappedImage:
         shift_pixels=tuple(round(value, 2) for value in date.shift) if date.shift else None,
         haze=round(date.haze, 4),
         sources=tuple(redact(sheet.source) for sheet in scene.sheets),
+        clear=round(date.clear, 3),
+        matched=date.is_matched,
+        out_of_leaf=season.has_bare_woods,
     )
 
 
-def _scene_choice(candidate: Candidate) -> SceneChoice:
-    scene = candidate.scene
-    return SceneChoice(scene.name, scene.date, round(candidate.clear, 3), candidate.chosen)
+def _scene_choice(image: MappedImage) -> SceneChoice:
+    return SceneChoice(image.name, image.date, image.clear or 0.0, bool(image.clear))
 
 
 def _repeatable(job: MapJob) -> MapJob:

@@ -28,16 +28,17 @@ def write_timeline(
     calendar: Calendar,
     on_progress: Callable[[float], None],
 ) -> SeriesFiles | None:
-    """From the masks that `writer` has written. It takes three dates or more."""
-    if len(calendar.dates) < 3:
+    """From the masks that `writer` has written. It takes two periods or more."""
+    if len(calendar.ends) < 3:
         return None
     rasters = {kind.name: kind.timeline.file for kind in KINDS.values() if kind.timeline}
     for kind, name in rasters.items():
         periods = [layer for layer in layers if layer.kind == kind]
         _write_change_dates(writer, periods, name, on_progress)
-    years = by_year(layers, calendar.labels, calendar.dates)
+    labels = [calendar.labels[end] for end in calendar.ends]
+    years = by_year(layers, labels, [calendar.dates[end] for end in calendar.ends])
     (writer.folder / CHART).write_text(bar_chart(years), "utf-8")
-    return SeriesFiles(dates=tuple(calendar.labels), chart=CHART, years=years, **rasters)
+    return SeriesFiles(dates=tuple(labels), chart=CHART, years=years, **rasters)
 
 
 def by_year(

@@ -6,6 +6,7 @@ import io
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import onnx
@@ -17,9 +18,10 @@ from ..contract.errors import CoppiceError
 from ..inference.engines.engine import Engine
 from ..models.model import COMPARE_INPUTS, ENCODE_OUTPUTS, Model
 from .networks.base import Network, Siamese
+from .networks.reflectance import SeasonalNetwork
 
 WEIGHT_PREFIX = "/network."
-_RASTERS = {"image", "vegetation", "features", "before", "after", "change"}
+_RASTERS = {"image", "vegetation", "leafless", "features", "before", "after", "change"}
 
 
 @torch.no_grad()
@@ -32,7 +34,11 @@ def export(network: Network, card: Card) -> Model:
         size = side, side
     before, after = torch.rand(2, 1, len(card.bands), *size) * 0.4
     encode = _Stage(network.cpu(), network.encode).eval()
-    graph = _trace(encode, (before,), ["image"], ENCODE_OUTPUTS, card)
+    if isinstance(network, SeasonalNetwork):
+        with_leafless = _Stage(network, partial(_encode_with_leafless, network)).eval()
+        graph = _trace(with_leafless, (before,), ["image"], ENCODE_OUTPUTS, card)
+    else:
+        graph = _trace(encode, (before,), ["image"], ["vegetation", "features"], card)
     vegetation, features = encode(before)
     if isinstance(network, Siamese):
         compare = _Stage(network, lambda *inputs: (network.compare(*inputs),)).eval()
@@ -63,6 +69,11 @@ def load_weights(network: Network, model: Model) -> None:
     if any(name not in stored or stored[name].shape != wanted[name].shape for name in wanted):
         raise CoppiceError("cannot_start_from", name=model.card.name)
     network.load_state_dict({name: stored[name] for name in wanted}, strict=False)
+
+
+def _encode_with_leafless(network: SeasonalNetwork, image: Tensor) -> tuple[Tensor, ...]:
+    logits, features = network.encode(image)
+    return logits, network.out_of_leaf(features).sigmoid(), features
 
 
 class _Stage(nn.Module):

@@ -13,6 +13,7 @@ from ..models.model import COMPARE_INPUTS, Model
 from .export import load_weights
 from .networks import catalogue
 from .networks.base import Network, Siamese
+from .networks.reflectance import SeasonalNetwork
 from .networks.residual import ResidualSiamese
 
 
@@ -38,6 +39,8 @@ class Torch:
             else:
                 logits, features = self._network.encode(given["image"])
                 results = {"vegetation": logits.float().sigmoid(), "features": features}
+                if isinstance(self._network, SeasonalNetwork):
+                    results["leafless"] = self._network.out_of_leaf(features).sigmoid()
             return [results[name].float().cpu().numpy() for name in outputs]
 
     def rest(self) -> None:
@@ -56,7 +59,8 @@ def network_of(model: Model) -> Network:
 
 
 def _candidates(model: Model) -> Iterator[Network]:
-    yield catalogue.small_network(model.card)
+    yield SeasonalNetwork()
+    yield catalogue.small_network(model)
     yield ResidualSiamese(len(model.card.bands))
     for large in catalogue.PRETRAINED.values():
         if any(large.weights.credit in line for line in model.card.training_data):

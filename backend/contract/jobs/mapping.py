@@ -20,6 +20,7 @@ ENGINES = (  # a map's `device` may force one of these
     *("onnxruntime-fp32", "openvino-fp32", "openvino-bf16", "openvino-int8"),
     *(f"{gpu}-fp{bits}" for gpu in ("cuda", "directml", "coreml", "torch") for bits in (32, 16)),
 )
+PERIODS = (AUTO, "year", "month", "date")
 CLOUD_TESTS = ("built-in", "omnicloudmask")
 # The two kinds of pixel value: display brightness from 0 to 1, and reflectance from 0 to 1.
 PICTURE, REFLECTANCE = "picture", "reflectance"
@@ -115,11 +116,11 @@ class MapJob:
     years: Annotated[
         Optional[str],
         Option(
-            "Best scene a year, for",
-            "As 2016-2021, or 2019. Of all the images, one a year is mapped: those that are clear "
-            "over the area, and from the same season. If not set, every image is mapped.",
+            "Years",
+            "As 2016-2021, or 2019. Every scene of those years is used, and the result is by year. "
+            "If not set, every image is used.",
             metavar="FIRST-LAST",
-            cli_help="map only the clearest like scene of each year",
+            cli_help="use every scene of these years, and report by year",
         ),
     ] = None
     alpha: Annotated[
@@ -215,6 +216,16 @@ class MapJob:
         ),
     ] = False
     classes: VegetationClasses = None
+    every: Annotated[
+        str,
+        Option(
+            "Report every",
+            "The periods that get layers. Every scene is used, whichever is chosen. auto reports "
+            "up to 12 dates one by one, and a longer series by year.",
+            choices=PERIODS,
+            advanced=True,
+        ),
+    ] = AUTO
     # The summary leaves these two out, so that a result is the same in every language.
     language: LanguageCode = field(default=ENGLISH, metadata={"transient": True})
     decimal_mark: DecimalMark = field(default=None, metadata={"transient": True})

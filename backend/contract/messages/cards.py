@@ -27,6 +27,18 @@ TEMPLATES = {
     "card_data_world_chips": "World chips: IBM TerraMind examples (Apache-2.0), model-labelled",
     "card_data_british_columbia": "British Columbia composites: PEOPLE-ER (Apache-2.0)",
     "card_data_laos": "Laos scene: Copernicus Sentinel data, through Major TOM and rico-hdl (MIT)",
+    "card_data_s2glc": "European woods: Sentinel-2 through Preligens and ENS Challenge Data "
+    "(Etalab), model-labelled by S2GLC, Malinowski et al. 2020",
+    "card_data_europe_chips": "European chips: Copernicus Sentinel data, model-labelled by Dynamic "
+    "World (Google, National Geographic and WRI, Apache-2.0)",
+    "card_data_belgium": "Belgian farmland: Sentinel-2 through ESA WorldCereal (MIT), "
+    "model-labelled",
+    "card_data_california_fires": "California's fires: Copernicus Sentinel data, model-labelled",
+    "card_data_landsat": "Pará and Porto Velho: USGS Landsat through MultiEarth (MIT) and Tarazona "
+    "(Apache-2.0), model-labelled",
+    "card_data_singles": "Skåne, Punjab and Shark Bay: Sentinel-2 through Lanaras (GPL-3) and "
+    "SSL4EO-S12 (MIT), model-labelled",
+    "card_data_australia_field": "Australian field sites: JRSRP and TERN (CC BY 4.0)",
     "card_data_labels": "{hectares:.4g} ha of labels on {count} tiles of {images}",
     "card_data_no_labels": "No labels, and {count} tiles of {images}",
     "card_data_unlabelled": "{count} unlabelled tiles",
@@ -40,6 +52,8 @@ TEMPLATES = {
     "photographs.",
     "card_untested_satellite": "PlanetScope, mangroves, burnt forest, and dry woodland with an "
     "open canopy.",
+    "card_untested_reflectance": "Labelled PlanetScope, mangroves, plantations of palms, and "
+    "tropical dry forest.",
     "card_untested_other_places": "Places, seasons and cameras unlike those that it was trained "
     "on.",
     "card_untested_no_labels": "Everything: with no labels, it could not be scored.",
@@ -66,6 +80,7 @@ TEMPLATES = {
     # The sets on which a model was scored
     "card_set_held_out": "held-out places",
     "card_set_points_composed": "held-out points, composed",
+    "card_set_places_composed": "held-out places, with composed fellings",
     "card_set_points_measured": "held-out points, as measured",
     "card_set_place_held_out": "{place}, held out",
     "card_set_place_restyled": "{place}, held out and restyled",

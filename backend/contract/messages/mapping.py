@@ -19,7 +19,6 @@ TEMPLATES = {
     ),
     # Progress
     "opening": "Opening the images",
-    "choosing": "Choosing a clear scene for each year",
     "aligning": "Lining up the dates",
     "mapping": "Mapping",
     "writing": "Writing layers and patches",
@@ -40,15 +39,16 @@ TEMPLATES = {
     "regrowth": "Regrowth",
     "green_up": "Green-up, trees unconfirmed",
     # Notices
-    "chose_dates": "Of {count} scenes, these are the clearest at a like season: {dates}.",
-    "years_left_out": "No scene of {years} is clear and in season, so any change then is counted "
-    "in the next year that has one.",
+    "reported_by_period": "All {scenes} scenes were used, and are reported in {periods} period(s). "
+    "Each patch has its own dates.",
+    "out_of_leaf": "Woods were out of leaf on {dates}. Up to {hectares:.2f} ha could not be told "
+    "from felled ground then, and are not assessed. Add a date in leaf.",
     "chose_alpha": "Alpha is {alpha}. Expect a precision of about {precision} and a recall of "
     "about {recall}, on ground like that on which they were measured.",
     "aim_too_high": "No alpha reaches that score. The nearest is {alpha}, with a precision of "
     "about {precision} and a recall of about {recall}.",
-    "nothing_assessed": "No ground could be assessed: it is all cloud, shadow, snow or missing "
-    "data.",
+    "nothing_assessed": "No ground could be assessed: it is all cloud, shadow, snow, bare woods or "
+    "missing data.",
     "chose_aerial": "Model: aerial, because the imagery is a picture with {resolution} m pixels.",
     "chose_satellite": "Model: satellite, because the imagery is reflectance with {resolution} m "
     "pixels.",
@@ -61,6 +61,8 @@ TEMPLATES = {
     "mosaicked": "{count} sheets, starting with {name}, were joined as one date.",
     "undated": "Not every image has a date, so they were taken in this order: {names}.",
     "aligned": "{name} lay {pixels} pixels ({metres} m) out of register, and was moved to match.",
+    "aligned_many": "{count} dates lay up to {pixels} pixels ({metres} m) out of register, and "
+    "were moved to match.",
     "too_coarse": "The pixels are {resolution} m wide, and the {model} model is made for up to "
     "{coarsest} m. Check the map before you rely on it.",
     # Sources
@@ -77,7 +79,10 @@ TEMPLATES = {
     "bad_years": '"{value}" is not a range of years. Write it as 2016-2021.',
     "years_need_dates": "{name} has no date, so it cannot be chosen by year. Give it one "
     "(--dates), or leave it out.",
-    "no_clear_scenes": "No scene of {years} is clear over the area. Choose other years.",
+    "no_scenes_in_years": "There is no scene of {years}. Choose other years.",
+    "periods_need_dates": "Every image needs a date to be reported by year or month. Give them "
+    "dates (--dates), or report every date.",
+    "too_many_periods": "A result holds at most {limit} periods. Report by year (--every).",
     # Bands
     "too_few_bands": "{name} has {count} band(s), and mapping needs colour. If each band is a "
     "file of its own, choose their folder.",

@@ -30,10 +30,34 @@ class Layer:
     obscured_hectares: float
     patches: int
     patch_layer: str
+    out_of_leaf_hectares: float = 0.0  # of those not assessed, as are the obscured ones
 
     @property
     def is_change(self) -> bool:
         return KINDS[self.kind].is_change
+
+
+@dataclass(frozen=True)
+class Account:
+    """Hectares of vegetation over a period: closing is opening, less clearing, plus regrowth.
+
+    It is of the ground whose change was assessed. Where cloud hid the period's first date, the
+    opening is as the ground was last seen.
+    """
+
+    dates: tuple[str, ...]
+    opening: float
+    clearing: float
+    regrowth: float
+    closing: float
+    assessed: float
+    not_assessed: float
+
+
+@dataclass(frozen=True)
+class Accounts:
+    whole: Account  # from the first date to the last
+    periods: tuple[Account, ...]
 
 
 @dataclass(frozen=True)
@@ -44,6 +68,9 @@ class MappedImage:
     shift_pixels: Optional[tuple[float, ...]]  # None where it could not be matched with another
     haze: float
     sources: tuple[str, ...]
+    clear: Optional[float] = None  # the share of the scene's sample
+    matched: Optional[bool] = None  # whether its radiometry is that of the other dates
+    out_of_leaf: Optional[bool] = None  # whether some of its woods are
 
 
 @dataclass(frozen=True)
@@ -74,8 +101,8 @@ class SeriesFiles:
 class SceneChoice:
     name: str
     date: Optional[str]
-    clear: float  # the share of the area
-    chosen: bool
+    clear: float  # the share of its sample
+    chosen: bool  # whether any of it was clear enough to use
 
 
 @dataclass(frozen=True)
@@ -106,10 +133,11 @@ class Summary:
     model: Card
     engine: str
     alpha: float
-    series: Optional[SeriesFiles]  # with three dates or more
+    series: Optional[SeriesFiles]  # with two periods or more
     choice: Optional[tuple[SceneChoice, ...]]
     job: MapJob
     notices: tuple[StoredNotice, ...]
+    account: Optional[Accounts] = None  # with two dates or more
 
     @classmethod
     def read(cls, folder: Path) -> Summary:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import hashlib
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -12,20 +14,23 @@ from ...arrays import Array
 from ...contract.errors import CoppiceError
 from ...contract.jobs import AUTO
 from ...contract.messages import Message
-from ...models.model import Model
+from ...models.model import ENCODE_OUTPUTS, Model
 from . import COMPARE, ENCODE, EngineReport, Runtime, external_runtime, grounded, onnxruntime
 from .batches import BatchedRuntime, failure_notice, largest_batch
 from .choice import EXACT, ranked
+from .features import FeatureLayout
 
 LEAST_AGREEMENT = 0.995
 _MOST_CACHED = 6
+_CHUNK = 16, 128  # of gathered pixels: always one shape, as a runtime compiles a graph for each
 _runtime_cache: dict[tuple[bytes, str], Runtime] = {}
 
 
 @dataclass(frozen=True)
 class Encoding:
     vegetation: Array  # [rows, columns], from 0 to 1
-    features: Array | None = None  # on OpenVINO, in a form that only `compare` reads
+    features: Array | None = None  # in the runtime's own `FeatureLayout`
+    leafless: Array | None = None  # the chance of a wood that is out of leaf
 
 
 class Engine:
@@ -41,8 +46,8 @@ class Engine:
         inputs = {value.name for value in model.graph.graph.input}
         outputs = {value.name for value in model.graph.graph.output}
         self._compare_inputs = inputs if "change" in outputs else set()
-        self._has_features = "features" in outputs
-        self.uses_forest = "before_forest" in self._compare_inputs
+        self._outputs = ["vegetation", *(name for name in ENCODE_OUTPUTS[1:] if name in outputs)]
+        self._model = model
         if grounded.is_grounded(model):
             self.choice = device
             self._runtime = external_runtime("grounding")(model, device)
@@ -66,9 +71,11 @@ class Engine:
 
     def encode(self, image: Array, features: bool = True) -> Encoding:
         """Without `features` it is quicker, but the encoding can't be compared."""
-        outputs = ["vegetation", "features"] if features and self._has_features else ["vegetation"]
-        vegetation, *rest = self._runtime.run(ENCODE, {"image": image[None]}, outputs)
-        return Encoding(vegetation[0, 0], *rest)
+        names = [name for name in self._outputs if features or name != "features"]
+        results = self._runtime.run(ENCODE, {"image": image[None]}, names)
+        found = dict(zip(names, results, strict=True))
+        leafless = found["leafless"][0, 0] if "leafless" in found else None
+        return Encoding(found["vegetation"][0, 0], found.get("features"), leafless)
 
     def compare(self, before: Encoding, after: Encoding, forest: Array, alpha: float = 1) -> Array:
         """The chance that cover is lost. `forest` is its usual colour [before, after]."""
@@ -89,6 +96,35 @@ class Engine:
         (batch,) = self._runtime.run(COMPARE, wanted, ["change"])
         change: Array = batch[0, 0]
         return change if "alpha" in wanted else _reweighted(change, alpha)
+
+    def compare_at(
+        self, where: Array, before: Encoding, after: Encoding, forest: Array, alpha: float
+    ) -> Array:
+        """As `compare`, for the pixels of a mask."""
+        if not self.is_pointwise or before.features is None or after.features is None:
+            return np.asarray(self.compare(before, after, forest, alpha)[where])
+        wanted = np.flatnonzero(where)
+        padding = -len(wanted) % math.prod(_CHUNK)
+        chances = []
+        for chunk in np.pad(wanted, (0, padding)).reshape(-1, *_CHUNK):
+            old = replace(before, features=self._layout.gather(before.features, chunk))
+            new = replace(after, features=self._layout.gather(after.features, chunk))
+            chances.append(self.compare(old, new, forest, alpha).ravel())
+        return np.concatenate(chances)[: len(wanted)]
+
+    def blend(self, mean: Encoding, new: Encoding, weight: Array) -> None:
+        """Moves each pixel of `mean` towards `new` by its weight, in place."""
+        mean.vegetation[:] += weight * (new.vegetation - mean.vegetation)
+        if self._compare_inputs and mean.features is not None and new.features is not None:
+            self._layout.blend(mean.features, new.features, weight)
+
+    @cached_property
+    def is_pointwise(self) -> bool:
+        return bool(self._compare_inputs) and self._model.compares_pixel_by_pixel
+
+    @property
+    def _layout(self) -> FeatureLayout:
+        return getattr(self._runtime, "layout", FeatureLayout())
 
     def _start(self, model: Model, sample: Sequence[Array]) -> Runtime:
         calibration = sample if self.choice.endswith("int8") else ()

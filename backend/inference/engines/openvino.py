@@ -12,6 +12,7 @@ from openvino import opset13 as ops
 
 from ...arrays import Array
 from . import ENCODE
+from .features import FeatureLayout
 from .int8 import calibrate, quantise
 
 _FEATURES = {"features", "before", "after"}
@@ -40,9 +41,14 @@ class OpenVino:
             raise RuntimeError("this processor has no bf16")
         self._stages = [_CORE.read_model(stage) for stage in stages]
         self._float_type = "bf16" if precision != "fp32" and has_bf16() else "f32"
+        self.layout = FeatureLayout(channels_last=True, is_bfloat16=self._float_type == "bf16")
         encode = self._stages[ENCODE]
         # Features cost nothing to keep, so they are an output whenever there is a compare stage.
-        wanted = encode.results if len(stages) > 1 else encode.results[:1]
+        wanted = [
+            result
+            for result, port in zip(encode.results, encode.outputs, strict=True)
+            if len(stages) > 1 or "features" not in port.names
+        ]
         encode = openvino.Model(wanted, encode.get_parameters())
         self._stages[ENCODE] = encode
         if precision == "int8":

@@ -1,4 +1,4 @@
-"""How both bundled models learn from composed pairs, and are scored on held-out ones."""
+"""How a bundled model learns from composed pairs, and is scored on held-out ones."""
 
 from __future__ import annotations
 
@@ -41,13 +41,17 @@ def recipe_for(
 
     return Recipe(
         loss,
-        partial(_score, network, sets),
+        validate_on(network, sets),
         steps,
         learning_rate,
         backbone_share=0.2,
         weight_decay=1e-2,
         validations=max(steps // 1000, 2),
     )
+
+
+def validate_on(network: Siamese, sets: ValidationSets) -> Callable[[], Scores]:
+    return partial(_score, network, sets)
 
 
 def score_names(sets: ValidationSets) -> list[Message]:

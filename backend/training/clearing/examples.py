@@ -17,11 +17,10 @@ from numpy.random import Generator
 from torch import Tensor
 
 from ...arrays import Array
-from ...change.predictor import usual_forests
+from ...change.scene import usual_forests
 from ...contract.errors import CoppiceError
 from ...imagery.scenes import Scene, gather
 from ...imagery.series import Series
-from ...inference.engines.engine import Engine
 from ...models.model import Model
 from ..examples.collect import choose_tiles, open_labels
 from ..examples.crops import anchor_pixels
@@ -79,14 +78,13 @@ def collect_pairs(
 ) -> list[PairExample]:
     """An example for each chosen tile that is partly clear on both dates."""
     card = start.card
-    engine = Engine(start, "cpu")
     chosen = choose_tiles(sites, card, partial(open_labels, of_clearing=True), on_progress)
     examples: list[PairExample] = []
     for site, tiles in groupby(chosen, lambda pair: pair[0]):
         before, *afters = site.images
         scenes = [before.scene, Scene(tuple(image.sheet for image in afters))]
         series = Series(scenes, site.grid, card.bands)
-        forest = usual_forests(series, engine, card.bands, lambda done: None)(0, 1)
+        forest = usual_forests(series, start)
         for _, tile in tiles:
             on_progress(0.2 + 0.8 * len(examples) / len(chosen))
             dates = series.read(tile)

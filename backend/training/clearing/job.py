@@ -85,7 +85,7 @@ def train(session: PairSession) -> TrainedNetwork:
     if job.start_from or job.network == SMALL:
         # A model keeps its own network when it is fine-tuned. Only the paper's has a fixed window.
         if not card.fixed_window:
-            network = small_network(card)
+            network = small_network(session.start)
         load_weights(network, session.start)
         credits = card.training_data or [card.name]
     network.to(choose_device(job.device))

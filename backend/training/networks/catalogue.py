@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from ...contract.card import Card, CardText
+from ...contract.card import CardText
 from ...contract.jobs import PICTURE
 from ...contract.messages import Message
 from ...models.model import Model
 from ..export import load_weights
 from . import dino, weights
 from .base import Network, Siamese
+from .reflectance import ReflectanceNetwork
 from .resnet import DeepLab, ResNetDecoder
 from .sam import MobileSam, Sam
 from .small import PictureNetwork, SpectralNetwork
@@ -66,11 +67,15 @@ def build(name: str, start: Model, chosen: str | None) -> tuple[Network, Sequenc
         with large.weights.loading():
             network = large.make(large.find(large.weights, chosen))
         return network, [Message("card_data_started_from", {"weights": large.weights.credit})]
-    small = small_network(start.card)
+    small = small_network(start)
     load_weights(small, start)
     return small, start.card.training_data
 
 
-def small_network(card: Card) -> Siamese:
-    """With random weights, for the card's kind of imagery."""
-    return PictureNetwork() if card.units == PICTURE else SpectralNetwork(len(card.bands))
+def small_network(like: Model) -> Siamese:
+    """With random weights, and the architecture that the model's own would fit."""
+    if like.card.units == PICTURE:
+        return PictureNetwork()
+    if any(value.name == "before_forest" for value in like.graph.graph.input):
+        return SpectralNetwork(len(like.card.bands))
+    return ReflectanceNetwork()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from pathlib import Path
 
 import timm
@@ -11,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from .base import AlphaHead, Siamese, conv, conv_on_parts, feature_pyramid, upsampled
+from .reflectance import log_reflectance
 
 
 class PictureNetwork(Siamese):
@@ -58,7 +58,7 @@ class PictureNetwork(Siamese):
 
 
 class SpectralNetwork(Siamese):
-    """For reflectance, where a pixel's spectrum says most and a gap may be two pixels wide."""
+    """That of the reflectance models which users trained with 0.2.0, so that they train on."""
 
     crop, steps_a_minute = 64, 640
 
@@ -78,7 +78,7 @@ class SpectralNetwork(Siamese):
 
     def encode(self, image: Tensor) -> tuple[Tensor, Tensor]:
         has_last_band = torch.sign(image[:, -1:])
-        spectrum = self.spectrum(torch.cat([_log(image), has_last_band], 1))
+        spectrum = self.spectrum(torch.cat([log_reflectance(image), has_last_band], 1))
         mix, norm, relu = self.mix.children()
         mixed = relu(norm(conv_on_parts(mix, [spectrum, self.texture(spectrum)])))
         return self.vegetation(mixed).float(), torch.cat([image, mixed.float()], 1)
@@ -100,7 +100,11 @@ class SpectralNetwork(Siamese):
         excesses = [_squash(old_excess), _squash(new_excess), _squash(new_excess - old_excess)]
         parts = [before[:, self.bands :], after[:, self.bands :], torch.cat(excesses, 1)]
         pixel = conv_on_parts(self.pixel, parts)
-        forests = [_log(old_forest), _log(new_forest), _squash(new_forest - old_forest)]
+        forests = [
+            log_reflectance(old_forest),
+            log_reflectance(new_forest),
+            _squash(new_forest - old_forest),
+        ]
         scene = self.scene(torch.cat(forests, 1))
         fused = self.fuse(pixel + scene)
         near = self.near(fused)
@@ -131,13 +135,6 @@ def _downsampled(values: Tensor, times: int) -> Tensor:
     count, channels, _, width = values.shape
     rows = values.reshape(count, channels, -1, times, width).mean(3)
     return functional.avg_pool2d(rows, (1, times))
-
-
-def _log(reflectance: Tensor) -> Tensor:
-    """ln(x + 0.01) + 2.3 to within 0.001, from roots: OpenVINO's logarithm is not vectorised."""
-    root = ((reflectance + 0.01) * math.exp(2.3)).sqrt().sqrt().sqrt()
-    step = (root - 1) / (root + 1)
-    return 16 * step * (1 + step * step / 3) * torch.sign(reflectance)
 
 
 def _squash(difference: Tensor) -> Tensor:

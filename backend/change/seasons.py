@@ -1,0 +1,140 @@
+"""Which woods are out of leaf on which dates, in winter or in a dry season.
+
+Bare crowns look much like a clear-fell, pixel by pixel. But leaves fall from all the woods of a
+kind at once, and only at some times of year. So woods are put in types by their NIR, which runs
+from dark conifers to bright broadleaves, and a type that has browned as a whole is dormant.
+"""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+
+from ..arrays import Array
+from ..imagery.radiometry import Spectra, ndvi
+
+_TYPE_EDGES = np.array([0.17, 0.21, 0.26, 0.32], np.float32)  # of NIR, in leaf
+_TYPES = len(_TYPE_EDGES) + 1
+_FEWEST_PIXELS = 30
+BROWNED = 0.12  # a fall in NDVI
+_TEMPERATE = 33  # degrees of latitude
+_FULL_LEAF = (152, 258)  # the days of the year from June to mid-September, in the north
+_SAME_SEASON = 45  # days
+# Where leaves may be down, a few browned woods show that they are. Elsewhere it takes most of them.
+_BROWNED_SHARE_IN_WINTER, _BROWNED_SHARE = 0.15, 0.5
+_LEAFLESS_SHARE_IN_WINTER, _LEAFLESS_SHARE = 0.05, 0.2
+_TOO_LARGE_TO_FELL = 2000  # hectares
+
+
+class TimeOfYear(Enum):
+    SUMMER = auto()  # every temperate wood is in leaf
+    REST_OF_YEAR = auto()
+    UNKNOWN = auto()  # in the tropics, or with no date or place
+
+
+@dataclass(frozen=True)
+class Season:
+    """How one date's woods stand."""
+
+    dormant: tuple[bool, ...] = (False,) * _TYPES
+    has_bare_woods: bool = False  # brown ground may then be a wood
+    is_settled: bool = True  # no leaves are coming or going, so it can confirm a change
+    bare_ndvi: float = -1.0  # the least that the dormant woods have
+    bare_red: float = 1.0  # and the most
+
+    def is_dormant(self, nir_in_leaf: Array) -> Array:
+        return np.asarray(np.array(self.dormant)[np.digitize(nir_in_leaf, _TYPE_EDGES)])
+
+    def is_plainly_felled(self, bands: Mapping[str, Array]) -> Array:
+        """Far browner and brighter than any dormant wood, and not grey as snow or haze is."""
+        is_brown = (ndvi(bands) < self.bare_ndvi - 0.08) & (bands["blue"] < 0.75 * bands["red"])
+        return np.asarray(is_brown & (bands["red"] > 1.2 * self.bare_red))
+
+
+@dataclass(frozen=True)
+class SeasonSample:
+    """What the seasons are judged by."""
+
+    spectra: Sequence[Spectra]
+    days: Sequence[datetime.date | None]  # None where only the year is known, or not even that
+    anchor: int
+    woods: Array  # which pixels are, on the anchor date
+    leafless: Callable[[int], float]  # the share of a date that the model takes for bare woods
+    latitude: float | None
+    hectares: float  # of the whole scene
+
+
+def time_of_year(day: datetime.date | None, latitude: float | None) -> TimeOfYear:
+    if day is None or latitude is None or abs(latitude) < _TEMPERATE:
+        return TimeOfYear.UNKNOWN
+    northern_day = (day.timetuple().tm_yday + (182 if latitude < 0 else 0)) % 365
+    is_summer = _FULL_LEAF[0] <= northern_day <= _FULL_LEAF[1]
+    return TimeOfYear.SUMMER if is_summer else TimeOfYear.REST_OF_YEAR
+
+
+def find_seasons(sample: SeasonSample) -> list[Season]:
+    woods = _lasting_woods(sample)
+    return [_season(sample, woods, date) for date in range(len(sample.spectra))]
+
+
+def _season(sample: SeasonSample, woods: Array, date: int) -> Season:
+    when = time_of_year(sample.days[date], sample.latitude)
+    if when is TimeOfYear.SUMMER:
+        return Season()
+    may_be_winter = when is TimeOfYear.REST_OF_YEAR
+    least_browned = _BROWNED_SHARE_IN_WINTER if may_be_winter else _BROWNED_SHARE
+    least_leafless = _LEAFLESS_SHARE_IN_WINTER if may_be_winter else _LEAFLESS_SHARE
+
+    anchor, spectra = sample.spectra[sample.anchor], sample.spectra[date]
+    seen = woods & np.isfinite(spectra["nir"])
+    greenness = ndvi(spectra)[seen]
+    browned = ndvi(anchor)[seen] - greenness > BROWNED
+    types = np.digitize(anchor["nir"][seen], _TYPE_EDGES)
+    in_anchors_season = _is_same_season(sample.days[date], sample.days[sample.anchor])
+
+    def is_dormant(members: Array) -> bool:
+        if members.sum() >= _FEWEST_PIXELS:
+            return bool(browned[members].mean() > least_browned)
+        if len(browned) >= _FEWEST_PIXELS:
+            return bool(browned.mean() > least_browned)
+        return may_be_winter and not in_anchors_season  # there is only the calendar to go by
+
+    dormant = tuple(is_dormant(types == number) for number in range(_TYPES))
+    has_bare_woods = any(dormant) or sample.leafless(date) > least_leafless
+    is_settled = not any(dormant) and (in_anchors_season or not may_be_winter)
+    if browned.sum() < _FEWEST_PIXELS:
+        return Season(dormant, has_bare_woods, is_settled)
+    bare_ndvi = float(np.quantile(greenness[browned], 0.25))
+    bare_red = float(np.quantile(spectra["red"][seen][browned], 0.75))
+    return Season(dormant, has_bare_woods, is_settled, bare_ndvi, bare_red)
+
+
+def _lasting_woods(sample: SeasonSample) -> Array:
+    """The anchor's woods, less any that are brown at the same time of year: those were felled."""
+    anchor_day = sample.days[sample.anchor]
+    if anchor_day is None or time_of_year(anchor_day, sample.latitude) is TimeOfYear.REST_OF_YEAR:
+        return sample.woods  # one spring is later than another
+    in_leaf = ndvi(sample.spectra[sample.anchor])
+    greenest: dict[int, Array] = {}  # by year
+    for date, (day, spectra) in enumerate(zip(sample.days, sample.spectra, strict=True)):
+        if day and date != sample.anchor and _is_same_season(day, anchor_day):
+            year = round((day - anchor_day).days / 365.25)
+            greenest[year] = np.fmax(greenest.get(year, np.nan), ndvi(spectra))
+    lasting = sample.woods.copy()
+    for greenness in greenest.values():
+        lasting &= ~(in_leaf - greenness > BROWNED)
+    lost_hectares = (sample.woods & ~lasting).mean() * sample.hectares
+    if lasting.sum() < sample.woods.sum() / 2 and lost_hectares > _TOO_LARGE_TO_FELL:
+        return sample.woods  # the rains were late in one of those years
+    return lasting
+
+
+def _is_same_season(first: datetime.date | None, second: datetime.date | None) -> bool:
+    if first is None or second is None:
+        return False
+    apart = abs((first - second).days) % 365.25
+    return min(apart, 365.25 - apart) <= _SAME_SEASON

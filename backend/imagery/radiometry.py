@@ -1,0 +1,164 @@
+"""Brings every date's reflectance to that of one anchor date, with its haze taken off.
+
+All that is fitted here is fitted to `Spectra`: the same few thousand pixels of each date.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Array
+from .reader import Pixels
+
+MICRONS = {"blue": 0.49, "green": 0.56, "red": 0.665, "nir": 0.84, "swir1": 1.61, "swir2": 2.19}
+_VISIBLE = ("blue", "green", "red")
+Spectra = Mapping[str, Array]  # by role, with NaN where the pixel is not clear
+
+_CLEAR_BLUE = 0.025  # the darkest plants of a corrected scene lie under this
+_BROWN = 0.65  # the blue of soil and slash, as a share of their red
+_DIMMING = 1.5  # blue light lost for each unit added; clean air takes more, and thin haze less
+_FALL_OFF = 3.75  # between air's fourth power of the wavelength and dust's first
+
+_FEWEST_PIXELS = 30
+_UNCHANGED_SHARE = 0.5
+_REFITS = 8
+# What air and sun can do to a wood. Anything more is a change on the ground.
+_REDDEST_HAZE = 0.008  # red added, beyond the blue that is
+_NIR_GAINS = (0.6, 1 / 0.6)
+_WORST_FIT = 0.16  # the relative error that is left on unchanged ground
+
+
+@dataclass(frozen=True)
+class Correction:
+    """A gain and an offset for each band."""
+
+    gains: Mapping[str, float]
+    offsets: Mapping[str, float]
+
+    def of(self, spectra: Spectra) -> dict[str, Array]:
+        if not self.gains:
+            return dict(spectra)
+        return {r: values * self.gains[r] + self.offsets[r] for r, values in spectra.items()}
+
+    def apply(self, pixels: Pixels) -> Pixels:
+        return replace(pixels, bands=self.of(pixels.bands))
+
+    def then(self, other: Correction) -> Correction:
+        if not other.gains:
+            return self
+        gains = {role: gain * other.gains[role] for role, gain in self.gains.items()}
+        offsets = {r: v * other.gains[r] + other.offsets[r] for r, v in self.offsets.items()}
+        return Correction(gains, offsets)
+
+
+UNCORRECTED = Correction({}, {})
+
+
+def ndvi(bands: Mapping[str, Array]) -> Array:
+    red, nir = np.maximum(bands["red"], 0.005), np.maximum(bands["nir"], 0.005)
+    return np.asarray((nir - red) / (nir + red))
+
+
+def measure_haze(spectra: Spectra) -> float:
+    """The reflectance that the air adds to blue, by the darkest of the scene's plants."""
+    is_plant = spectra["nir"] > 2.5 * np.maximum(spectra["red"], 0.02)
+    if is_plant.sum() <= 0.02 * np.isfinite(spectra["nir"]).sum():
+        return 0.0
+    blue, red = (float(np.quantile(spectra[role][is_plant], 0.1)) for role in ("blue", "red"))
+    excess = blue - max(_CLEAR_BLUE, _BROWN * red)  # felled ground is paler too, but not bluer
+    return max(excess, 0) / (1 - _DIMMING * _CLEAR_BLUE)
+
+
+def without_haze(blue: float) -> Correction:
+    """Dark-object subtraction."""
+    if not blue:
+        return UNCORRECTED
+    gains, offsets = {}, {}
+    for role, microns in MICRONS.items():
+        wavelength = microns / MICRONS["blue"]
+        # The air that adds light of its own also dims the ground behind it.
+        gains[role] = 1 / (1 - min(_DIMMING * blue, 0.3) / wavelength)
+        offsets[role] = -blue * wavelength**-_FALL_OFF * gains[role]
+    return Correction(gains, offsets)
+
+
+def choose_anchor(dates: Sequence[Spectra]) -> int:
+    """The most usual and least hazy of the dates that are clear and in full leaf."""
+    clear = np.array([np.isfinite(spectra["nir"]).sum() for spectra in dates])
+    candidates = np.asarray(clear >= max(0.6 * clear.max(), 1)).nonzero()[0]
+    if len(candidates) < 2:
+        return int(clear.argmax())
+    # The soil-adjusted index, as NDVI is highest in shade and after too strong a correction.
+    leaf = np.array([np.nanmedian(_savi(dates[int(date)])) for date in candidates])
+    fullest = np.quantile(leaf, 0.9)
+    candidates = candidates[leaf >= fullest - 0.15 * abs(fullest)]
+    darkest = np.array(
+        [[np.nanquantile(dates[date][role], 0.25) for role in _VISIBLE] for date in candidates]
+    )
+    unusual = np.abs(darkest - np.median(darkest, 0)).sum(1)
+    hazy = np.abs(darkest[:, 0] - 0.02)
+    return int(candidates[np.argmin(unusual + 0.5 * hazy)])
+
+
+def match(date: Spectra, anchor: Spectra) -> Correction | None:
+    """What makes `date` look like `anchor`, fitted on the woods that are alike on both.
+
+    None where too few are, as when they were felled or are out of leaf: a fit would undo that.
+    """
+    ground = _likely_woods(anchor) & np.isfinite(date["nir"])
+    if ground.sum() < _FEWEST_PIXELS:
+        return None
+    roles = list(anchor)
+    given, wanted = (np.stack([s[role][ground] for role in roles]) for s in (date, anchor))
+    is_visible = np.isin(roles, _VISIBLE)
+    red, blue, nir = (roles.index(role) for role in ("red", "blue", "nir"))
+
+    # Felling and leaf fall add red, so the fit starts from the pixels that gained the least.
+    reddening = (given[red] - wanted[red]) - (given[blue] - wanted[blue])
+    unchanged = reddening <= np.quantile(reddening, _UNCHANGED_SHARE)
+    for _ in range(_REFITS):
+        gains, offsets = _fit(given[:, unchanged], wanted[:, unchanged], is_visible)
+        fitted = given * gains[:, None] + offsets[:, None]
+        errors = np.sqrt(np.square((fitted - wanted) / (np.abs(wanted) + 0.02)).mean(0))
+        worst = np.quantile(errors, _UNCHANGED_SHARE)
+        unchanged = errors <= worst
+
+    mean_given, mean_wanted = given[:, unchanged].mean(1), wanted[:, unchanged].mean(1)
+    added = mean_given - mean_wanted
+    is_air = min(added[blue], 0) - _REDDEST_HAZE < added[red] < max(added[blue], 0) + _REDDEST_HAZE
+    is_sun = _NIR_GAINS[0] * mean_wanted[nir] < mean_given[nir] < _NIR_GAINS[1] * mean_wanted[nir]
+    if not (is_air and is_sun and worst < _WORST_FIT):
+        return None
+    return Correction(
+        dict(zip(roles, gains.tolist(), strict=True)),
+        dict(zip(roles, offsets.tolist(), strict=True)),
+    )
+
+
+def _savi(spectra: Spectra) -> Array:
+    return np.asarray((spectra["nir"] - spectra["red"]) / (spectra["nir"] + spectra["red"] + 0.5))
+
+
+def _likely_woods(spectra: Spectra) -> Array:
+    """The darker of the green pixels, or all that are clear where few are green."""
+    is_green = ndvi(without_haze(measure_haze(spectra)).of(spectra)) > 0.55
+    if is_green.sum() < 4 * _FEWEST_PIXELS:
+        return np.isfinite(spectra["nir"])
+    darkest = np.quantile(spectra["green"][is_green], 0.1)
+    return np.asarray(is_green & (spectra["green"] < darkest + 0.022))
+
+
+def _fit(given: Array, wanted: Array, is_visible: Array) -> tuple[Array, Array]:
+    """Each band's gain and offset, which match its mean and its spread.
+
+    Woods vary too little to settle both. Air mostly adds to the visible bands and the sun mostly
+    scales the infrared ones, so the fit leans that way.
+    """
+    mean_given, mean_wanted = given.mean(1), wanted.mean(1)
+    usual = np.where(is_visible, 1, mean_wanted.clip(0.01) / mean_given.clip(0.01))
+    lean = np.where(is_visible, 0.02, 0.1) ** 2
+    gains = np.sqrt((wanted.var(1) + lean * usual**2) / (given.var(1) + lean))
+    return gains, mean_wanted - gains * mean_given

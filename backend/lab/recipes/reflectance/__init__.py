@@ -1,0 +1,1 @@
+"""Real reflectance, and the fellings, seasons and weather that are composed on it."""
