@@ -32,11 +32,16 @@ Layers = dict[str, Layer]  # by kind
 _BANDS = ("blue", "green", "red", "nir", "swir1", "swir2")
 
 
+class Refused(Exception):
+    def __init__(self, job: Job, reason: str) -> None:
+        super().__init__(f"{job}: {reason}")
+        self.reason = reason
+
+
 def finish(job: Job) -> Json:
-    """The job's result. A failure ends the benchmark."""
     outcome = run(job, lambda event: None)
     if not isinstance(outcome, Done):
-        raise SystemExit(f"{job}: {outcome}")
+        raise Refused(job, str(outcome))
     return outcome.result
 
 

@@ -27,7 +27,11 @@ def orthophoto(data: Path, folder: Path, year: int, side: int) -> Path:
     return _tiled(folder / f"ortho{side}_{year}.tif", side, 0.75, tile, ["red", "green", "blue"])
 
 
-def sentinel(data: Path, folder: Path, date: str, side: int) -> Path:
+def sentinel_pair(data: Path, folder: Path, side: int) -> list[Path]:
+    return [_sentinel(data, folder, date, side) for date in ("2018-07-01", "2019-07-01")]
+
+
+def _sentinel(data: Path, folder: Path, date: str, side: int) -> Path:
     """Romania, mirrored. A little noise makes it as slow to decode as ground that never repeats."""
     with rasterio.open(data / f"test/romania/images/{date}.tif") as scene:
         values = np.pad(scene.read(), ((0, 0), (0, TILE), (0, TILE)), "symmetric")[:, :TILE, :TILE]

@@ -10,13 +10,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 import rasterio
-from scenes import TILE, corner, orthophoto, sentinel
+from scenes import TILE, corner, orthophoto, sentinel_pair
 
 from coppice.backend.contract.results.summary import Summary
 
@@ -36,6 +36,7 @@ _GEOAI = (
 @dataclass(frozen=True)
 class Run:
     seconds: float
+    cpu_seconds: float
     megabytes: float
     engine: str = ""
 
@@ -45,7 +46,7 @@ class Cases:
     data: Path
     folder: Path
     scale: float
-    unet_file: Path
+    unet_file: Path | None
     geoai_python: str | None
 
     def aerial(self) -> None:
@@ -66,8 +67,10 @@ class Cases:
         longer("Aerial model, two dates", run, "one date", self._one_date.seconds)
 
     def satellite(self) -> None:
-        baseline = ndvi_difference(self.folder, *self._pair())
-        longer("Sentinel-2 pair", self._coppice(*self._pair()), "an NDVI difference", baseline)
+        script, run = ndvi_difference(self.folder, *self._pair()), self._coppice(*self._pair())
+        longer("Sentinel-2 pair", run, "an NDVI difference", script.seconds)
+        in_cpu = replace(run, seconds=run.cpu_seconds)
+        longer("The same, in CPU time", in_cpu, "an NDVI difference", script.cpu_seconds)
 
     def area(self) -> None:
         for share in (1 / 10, 1 / 3):
@@ -102,14 +105,16 @@ class Cases:
         return orthophoto(self.data, self.folder, year, round(12_288 * self.scale * times))
 
     def _pair(self) -> list[Path]:
-        side = round(10_980 * self.scale)
-        return [sentinel(self.data, self.folder, day, side) for day in ("2018-07-01", "2019-07-01")]
+        return sentinel_pair(self.data, self.folder, round(10_980 * self.scale))
 
     def _coppice(self, *arguments: object) -> Run:
-        out, command = self.folder / "out", (sys.executable, "-m", "coppice.backend.cli", "map")
-        run = timed(*command, *arguments, "--out", out, "--overwrite")
-        engine = Summary.read(out).engine
-        return Run(run.seconds, run.megabytes, engine)
+        out = self.folder / "out"
+        return replace(timed_map(out, *arguments), engine=Summary.read(out).engine)
+
+
+def timed_map(out: Path, *arguments: object) -> Run:
+    command = sys.executable, "-m", "coppice.backend.cli", "map"
+    return timed(*command, *arguments, "--out", out, "--overwrite")
 
 
 def timed(*command: object) -> Run:
@@ -121,12 +126,13 @@ def timed(*command: object) -> Run:
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"This failed: {command}")
-    return Run(time.perf_counter() - start, usage.ru_maxrss / 1024)
+    cpu_seconds = usage.ru_utime + usage.ru_stime
+    return Run(time.perf_counter() - start, cpu_seconds, usage.ru_maxrss / 1024)
 
 
-def ndvi_difference(folder: Path, before: Path, after: Path) -> float:
+def ndvi_difference(folder: Path, before: Path, after: Path) -> Run:
     """As a script would have it: in windows, and saved in the form of its inputs."""
-    start = time.perf_counter()
+    start, cpu_start = time.perf_counter(), time.process_time()
     with (
         rasterio.Env(GDAL_CACHEMAX=2**26),
         rasterio.open(before) as old,
@@ -140,7 +146,7 @@ def ndvi_difference(folder: Path, before: Path, after: Path) -> float:
                 )
                 first, second = ((nir - red) / (nir + red) for red, nir in bands)
                 file.write(second - first, 1, window=window)
-    return time.perf_counter() - start
+    return Run(time.perf_counter() - start, time.process_time() - cpu_start, math.nan)
 
 
 def faster(case: str, run: Run, baseline: str, seconds: float) -> None:
@@ -161,12 +167,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("cases", nargs="*", default=names, help=", ".join(names))
-    parser.add_argument("--unet", type=Path, required=True, help="a ResNet-18 U-Net's model file")
+    parser.add_argument("--unet", type=Path, help="a ResNet-18 U-Net's model file")
     parser.add_argument("--geoai", metavar="PYTHON", help="one that has geoai-py")
     parser.add_argument("--scale", type=float, default=1, help="of each raster's side")
     parser.add_argument("--keep", type=Path, help="a folder to keep the rasters in")
     parser.add_argument("--avx2", action="store_true", help="without bf16 and AVX-512")
     options = parser.parse_args()
+    if not options.unet and (looped := {"aerial", "unet", "geoai"} & set(options.cases)):
+        parser.error(f"--unet is needed for {', '.join(sorted(looped))}")
     os.environ.update(_AVX2 if options.avx2 else {})
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
