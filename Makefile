@@ -25,7 +25,7 @@ WITH_BACKEND := COPPICE_PYTHON="$(ENV)/mapping/bin/python"
 WITH_BACKENDS := $(WITH_BACKEND) COPPICE_TRAINING_PYTHON="$(ENV)/torch/bin/python"
 
 .PHONY: run test lint format types strings test-strings test-backend test-training test-plugin test-packaging \
-	test-system-qgis test-threads zip offline-pack pins models benchmark
+	test-system-qgis test-threads zip offline-pack pins models benchmark benchmark-satellite
 
 run: .env/qgis/.ready .env/mapping/.ready
 	$(WITH_BACKEND) $(IN_QGIS) python tools/run.py
@@ -102,8 +102,12 @@ models: .env/torch/.ready .env/mapping/.ready
 		--images "$(DATA)/test/zijinshan/2022/images" --labels "$(DATA)/test/zijinshan/2022/labels" \
 		--teacher unet --student unet --lambda 0
 
-benchmark: .env/mapping/.ready .env/unet.onnx
-	.env/mapping/bin/python benchmarks/accuracy.py "$(DATA)/test"
+benchmark-satellite: .env/mapping/.ready .env/nrt/.ready
+	.env/mapping/bin/python benchmarks/satellite.py "$(DATA)" $(ARGS)
+
+benchmark: .env/mapping/.ready .env/nrt/.ready .env/unet.onnx
+	.env/mapping/bin/python benchmarks/satellite.py "$(DATA)" --side 10980
+	.env/mapping/bin/python benchmarks/accuracy.py "$(DATA)/test" --only aerial
 	.env/mapping/bin/python benchmarks/speed.py "$(DATA)" --unet .env/unet.onnx $(ARGS)
 
 .env/tools/.ready: $(PINS)/uv.txt tools/requirements/tools.txt
@@ -117,6 +121,11 @@ benchmark: .env/mapping/.ready .env/unet.onnx
 	$(UV) venv --quiet --clear --no-project --python '>=3.11,<3.15' .env/mapping
 	$(UV) pip install --quiet --python .env/mapping --no-deps -r $(PINS)/mapping.txt
 	$(UV) pip install --quiet --python .env/mapping -r tools/requirements/tests.txt
+	touch $@
+
+.env/nrt/.ready: tools/requirements/nrt.txt | .env/tools/.ready
+	$(UV) venv --quiet --clear --no-project --python '>=3.11,<3.15' .env/nrt
+	$(UV) pip install --quiet --python .env/nrt -r tools/requirements/nrt.txt
 	touch $@
 
 # poppler has pdftotext, with which the tests read the reports.

@@ -1,6 +1,9 @@
-"""Score the bundled models under default settings, beside an index threshold.
+"""Score the bundled models for their cards, under default settings, each beside its baseline.
 
 `python benchmarks/accuracy.py TEST_FOLDER [--only TEXT] [--device ENGINE] [--write-cards]`
+
+The aerial baseline is a threshold on excess green, and the satellite one is `rule.py`.
+`satellite.py` has these satellite cases and many more, with their targets.
 """
 
 from __future__ import annotations
@@ -16,6 +19,9 @@ from pathlib import Path
 import rasterio
 from bench import Bench
 from index_baseline import IndexBench
+from maps import Coppice
+from rule import Rule
+from satellite_cases import Cases, Score
 
 from coppice.backend.contract.codec import encode
 from coppice.backend.contract.kinds import CLEARING, REGROWTH
@@ -38,11 +44,14 @@ class Case:
         return str(self.title).removeprefix(_TEST_SET)
 
 
-def cases(bench: Bench) -> Iterator[Case]:
-    for model, listed in (("aerial", _aerial(bench)), ("satellite", _satellite(bench))):
-        for score, test_set, measure in listed:
-            title = Message(f"card_score_{score}", {"ground": encode(test_set)})
-            yield Case(model, title, measure)
+def cases(bench: Bench, satellite: Cases) -> Iterator[Case]:
+    def case(model: str, score: str, test_set: Message, measure: Callable[[], float]) -> Case:
+        return Case(model, Message(f"card_score_{score}", {"ground": encode(test_set)}), measure)
+
+    for score, test_set, measure in _aerial(bench):
+        yield case("aerial", score, test_set, measure)
+    for score, test_set, scored in _satellite(satellite):
+        yield case("satellite", score, test_set, lambda scored=scored: float(scored().value))
 
 
 def _aerial(bench: Bench) -> Iterator[tuple[str, Message, Callable[[], float]]]:
@@ -55,27 +64,23 @@ def _aerial(bench: Bench) -> Iterator[tuple[str, Message, Callable[[], float]]]:
         yield "false_change", years, partial(bench.zijinshan_change, first, last)
 
 
-def _satellite(bench: Bench) -> Iterator[tuple[str, Message, Callable[[], float]]]:
-    finland = partial(bench.scene, "finland/images/month_10.tif", "finland/forest.png", 10)
-    slovenia = partial(bench.scene, "slovenia/images/scene_3.tif", "slovenia/forest.tif")
-    clearing = partial(bench.romanian_gaps, CLEARING)
-    regrowth = partial(bench.romanian_gaps, REGROWTH)
-    weeds = partial(bench.romanian_hectares, REGROWTH, "2019-07-01", "2020-07-05")
-    cloud = partial(bench.romanian_hectares, CLEARING, "2018-07-01", "2018-08-15")
-    april = bench.romania("2018-04-12"), bench.romania("2018-04-27")
+def _satellite(cases: Cases) -> Iterator[tuple[str, Message, Callable[[], Score]]]:
+    clearing = partial(cases.romanian_gaps, CLEARING)
+    regrowth = partial(cases.romanian_gaps, REGROWTH)
 
-    yield "vegetation_iou", _set("finland", "month", month=10), finland
-    yield "vegetation_iou", _set("slovenia", "scene", scene=3), slovenia
-    yield "vegetation_iou", _set("para"), bench.para
-    yield "clearing_f1", _set("rondonia_2022"), bench.rondonia
+    yield "vegetation_iou", _set("finland", "month", month=10), cases.finland
+    yield "vegetation_iou", _set("slovenia", "scene", scene=3), cases.slovenia
+    yield "vegetation_iou", _set("para"), cases.para
+    yield "clearing_f1", _set("meuse", "years", first=2017, last=2019), cases.meuse_pair
+    yield "clearing_f1", _set("rondonia_2022"), cases.rondonia
     yield "clearing_f1", _set("romania", "years", first=2018, last=2019), clearing
     yield "regrowth_f1", _set("romania", "reversed"), regrowth
-    yield "weeds", _set("romania", "years", first=2019, last=2020), weeds
-    yield "share_found", _set("romania", "felled"), bench.felled_whole
-    yield "taken_for_clearing", _set("finland", "harvested"), bench.harvest
-    yield "false_clearing", _set("romania", "cloud"), cloud
-    yield "false_change", _set("romania", "leaf_out"), partial(bench.false_change, [april])
-    yield "false_change", _set("romania", "shifted"), bench.shifted
+    yield "weeds", _set("romania", "years", first=2019, last=2020), cases.weeds
+    yield "share_found", _set("romania", "felled"), cases.felled_whole
+    yield "taken_for_clearing", _set("finland", "harvested"), cases.harvest
+    yield "false_clearing", _set("romania", "cloud"), cases.missed_cloud
+    yield "false_change", _set("romania", "leaf_out"), cases.leaf_out
+    yield "false_change", _set("romania", "shifted"), cases.shifted
 
 
 def _set(place: str, variant: str = "", **details: int) -> Message:
@@ -102,11 +107,13 @@ def main() -> None:
     options = parser.parse_args()
     warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
     measured: dict[str, list[tuple[Case, float]]] = {}
-    with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(options.data, Path(scratch))
+    with tempfile.TemporaryDirectory() as folder:
+        scratch, data = Path(folder), options.data.absolute().parent
+        bench = Bench(options.data, scratch)
         bench.device = options.device
-        baselines = cases(IndexBench(options.data, Path(scratch)))
-        for case, baseline in zip(cases(bench), baselines, strict=True):
+        ours = cases(bench, Cases(data, scratch, Coppice(scratch, device=options.device)))
+        baselines = cases(IndexBench(options.data, scratch), Cases(data, scratch, Rule()))
+        for case, baseline in zip(ours, baselines, strict=True):
             if options.only not in case.model + case.name:
                 continue
             score = case.measure()

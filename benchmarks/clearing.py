@@ -14,31 +14,25 @@ from pathlib import Path
 import numpy as np
 import rasterio
 from bench import Bench
+from satellite_cases import paint_rondonia, read
 
 from coppice.backend.analysis.accuracy.metrics import Confusion
 from coppice.backend.arrays import UNKNOWN, Array
 from coppice.backend.contract.jobs import EXTENT_METHODS, Image, Labels, TrainClearingJob
-from coppice.backend.contract.results.summary import Layer
+from coppice.backend.contract.kinds import CLEARING
 from coppice.backend.io.datasets import reading
 
 
-class _AtThreshold(Bench):
-    """Scores the confidence at a threshold, in place of the mask."""
-
-    percent = 50
-
-    def score(self, layer: Layer, labels: Array, like: Path | None = None) -> Confusion:
-        with rasterio.open(self.scratch / "out" / layer.confidence) as file:
-            confidence, known = file.read(1)[labels != UNKNOWN], labels[labels != UNKNOWN]
-        return Confusion.of((confidence >= self.percent) & (confidence != UNKNOWN), known == 1)
-
-
 def slider(data: Path, scratch: Path, minutes: float) -> None:
-    bench = _AtThreshold(data / "test", scratch)
+    """Scores the confidence at a threshold, in place of the mask."""
+    bench = Bench(data / "test", scratch)
+    images, labels = paint_rondonia(data, scratch)
+    known = labels != UNKNOWN
     settings = [(a, 50) for a in (0.1, 0.3, 1, 3, 10)] + [(1, p) for p in (99, 90, 10, 1)]
-    for bench.alpha, bench.percent in settings:
-        score = bench.rondonia_confusion()
-        print(f"| {bench.alpha} | {bench.percent}% | {score.precision:.3f} | {score.recall:.3f} |")
+    for bench.alpha, percent in settings:
+        confidence = read(scratch / "out" / bench.map(*images)[CLEARING].confidence)[0][known]
+        score = Confusion.of((confidence >= percent) & (confidence <= 100), labels[known] == 1)
+        print(f"| {bench.alpha} | {percent}% | {score.precision:.3f} | {score.recall:.3f} |")
 
 
 def extent(data: Path, scratch: Path, minutes: float) -> None:

@@ -1,4 +1,4 @@
-"""What a surveyor can do in the raster calculator: a threshold on an index, and on its change."""
+"""What a surveyor can do in the raster calculator: a threshold on excess green, and its change."""
 
 from __future__ import annotations
 
@@ -7,33 +7,30 @@ from pathlib import Path
 import numpy as np
 import rasterio
 from bench import Bench, Layers
-from rasterio.vrt import WarpedVRT
 
 from coppice.backend.arrays import Array
-from coppice.backend.contract.jobs import PICTURE, Image
+from coppice.backend.contract.jobs import Image
 from coppice.backend.contract.kinds import CLEARING, REGROWTH, VEGETATION
 from coppice.backend.contract.results.summary import Layer
 from coppice.backend.imagery.scenes import Sheet
 from coppice.backend.imagery.sources import open_image
 from coppice.backend.io.datasets import reading
 
-# The least index of vegetation, and its least change: excess green for pictures, else NDVI.
-_EXCESS_GREEN, _NDVI = (0.05, 0.05), (0.6, 0.15)
+_LEAST, _LEAST_CHANGE = 0.05, 0.05  # of excess green
 
 
 class IndexBench(Bench):
-    """Stored values as they are, with no cloud test and no registration."""
+    """For pictures: stored values as they are, with no registration."""
 
     def map(self, *images: Path | Image, resolution: float | None = None) -> Layers:
         given = (i if isinstance(i, Image) else Image(str(i)) for i in images)
         with reading():
             sheets = [open_image(image, resolution)[0] for image in given]
         first, *later = (_index(sheet, sheets[0]) for sheet in sheets)
-        least, change = _EXCESS_GREEN if sheets[0].units == PICTURE else _NDVI
-        masks = {VEGETATION: first > least}
+        masks = {VEGETATION: first > _LEAST}
         for second in later:
-            masks[CLEARING] = (first > least) & (first - second > change)
-            masks[REGROWTH] = (second > least) & (second - first > change)
+            masks[CLEARING] = (first > _LEAST) & (first - second > _LEAST_CHANGE)
+            masks[REGROWTH] = (second > _LEAST) & (second - first > _LEAST_CHANGE)
         return {kind: self._saved(kind, mask, sheets[0]) for kind, mask in masks.items()}
 
     def _saved(self, kind: str, mask: Array, sheet: Sheet) -> Layer:
@@ -58,14 +55,8 @@ class IndexBench(Bench):
 
 
 def _index(sheet: Sheet, like: Sheet) -> Array:
-    roles = ("red", "green", "blue") if sheet.units == PICTURE else ("red", "nir")
-    indexes, frame = [sheet.bands[role].index for role in roles], like.frame
+    indexes = [sheet.bands[role].index for role in ("red", "green", "blue")]
+    shape = 3, like.frame.height, like.frame.width
     with rasterio.open(sheet.source) as file:
-        if sheet.units == PICTURE:
-            red, green, blue = file.read(
-                indexes, out_shape=(3, frame.height, frame.width), out_dtype="float32"
-            )
-            return np.asarray((2 * green - red - blue) / (red + green + blue + 1e-6))
-        grid = {"transform": frame.transform, "width": frame.width, "height": frame.height}
-        red, nir = (WarpedVRT(file, **grid) if frame.crs else file).read(indexes).astype(float)
-    return np.asarray((nir - red) / (nir + red + 1e-6))
+        red, green, blue = file.read(indexes, out_shape=shape, out_dtype="float32")
+    return np.asarray((2 * green - red - blue) / (red + green + blue + 1e-6))

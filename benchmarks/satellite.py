@@ -17,12 +17,16 @@ from pathlib import Path
 import rasterio
 from bench import Refused
 from contact_sheet import write_sheet
-from maps import Coppice, Maps, NotApplicable
+from maps import Coppice, Maps, Method, NotApplicable
+from nrt_peer import MONITORS, Nrt
+from rule import Rule
 from satellite_cases import Cases, Score
 
+from coppice.backend.contract.errors import CoppiceError
 from coppice.backend.contract.jobs import AUTO
 from coppice.backend.contract.kinds import CLEARING, REGROWTH
 
+_NRT_PYTHON = Path(__file__).resolve().parents[1] / ".env/nrt/bin/python"
 MOST_UNASSESSED = 0.05  # of the clear ground in leaf, in a row that passes
 
 
@@ -54,9 +58,7 @@ class Row:
 
 def rows(side: int) -> list[Row]:
     quiet, cleared = "% of pairs with ≤ 1.5% cleared", "% cleared"
-    winter = case("romanian_hectares", CLEARING, "2018-07-01", "2019-04-02")
-    cloud = case("romanian_hectares", CLEARING, "2018-07-01", "2018-08-15")
-    weeds = case("romanian_hectares", REGROWTH, "2019-07-01", "2020-07-05", is_clear_in_leaf=True)
+    to_september = case("romanian_summer_pairs", "2019-09-30")
     iberia = [
         Row(f"Iberia {place}", cleared, case("quiet_series", f"test/iberia/{place}/*", 20), most=2)
         for place in ("1081-1721", "1977-1721", "2617-1465")
@@ -75,8 +77,14 @@ def rows(side: int) -> list[Row]:
         Row("Romania, 140 scenes, those dated right", "% found", case("romania_gaps_found", True)),
         Row("Romania, 140 scenes, layers", "count", case("romania_layers"), most=40),
         Row("Romania, 140 scenes, CPU time", "s", case("romania_cpu"), most=15),
-        Row("Romania, 2018-07-01 to leafless 2019-04-02", "ha cleared", winter, most=8),
-        Row("Romania, clear pairs of summer 2019", quiet, case("romanian_summer_pairs"), 95),
+        Row(
+            "Romania, 2018-07-01 to leafless 2019-04-02",
+            "ha cleared",
+            case("leafless_april"),
+            most=8,
+        ),
+        Row("Romania, clear pairs, June to October 2019", quiet, case("romanian_summer_pairs"), 95),
+        Row("Romania, those pairs before October", quiet, to_september),
         Row("Belgium a, held out", quiet, case("belgian_pairs", "a"), 95),
         Row("Belgium b, trained on", quiet, case("belgian_pairs", "b"), 95),
         *iberia,
@@ -102,12 +110,17 @@ def rows(side: int) -> list[Row]:
         Row("Romania, reversed, regrowth", "F1", case("romanian_gaps", REGROWTH), 0.85),
         Row("Romania, felled from edge to edge", "share cleared", case("felled_whole"), 0.75),
         Row("Finland, harvested fields", "share cleared", case("harvest"), most=0.05),
-        Row("Romania, weeds of 2020", "ha of regrowth", weeds, most=0.5),
-        Row("Romania, under cloud that SCL misses", "ha cleared", cloud, most=0.5),
+        Row("Romania, weeds of 2020", "ha of regrowth", case("weeds"), most=0.5),
+        Row("Romania, under cloud that SCL misses", "ha cleared", case("missed_cloud"), most=0.5),
         Row("Romania, at leaf-out", "% changed", case("leaf_out"), most=2),
         Row("Romania, shifted 2 px", "% changed", case("shifted"), most=0.2),
         Row("Sentinel-2 pair, CPU time", "times NDVI's", case("sentinel_cpu", side), most=4),
     ]
+
+
+def peers_of(model: str, nrt_python: Path, scratch: Path) -> dict[str, Method]:
+    monitors = {f"nrt {name}": Nrt(nrt_python, name, scratch, model) for name in MONITORS}
+    return {"The rule": Rule(model), **monitors}
 
 
 def measured(row: Row, cases: Cases) -> Score:
@@ -117,12 +130,14 @@ def measured(row: Row, cases: Cases) -> Score:
         return Score("")
     except Refused as refusal:
         return Score("refused", note=refusal.reason)
+    except CoppiceError as refusal:
+        return Score("refused", note=refusal.message.id)
 
 
 def figure(score: Score) -> str:
     if isinstance(score.value, str):
         return score.value
-    return f"{score.value:.3f}" if score.value < 1.5 else f"{score.value:.1f}".removesuffix(".0")
+    return f"{score.value:.3f}" if 0 < score.value < 1 else f"{round(score.value, 2):g}"
 
 
 def print_row(*cells: str) -> None:
@@ -137,7 +152,11 @@ def main() -> None:
     parser.add_argument("--ours-only", action="store_true", help="without the rule and nrt")
     parser.add_argument("--pictures", type=Path, metavar="DIR", help="gets a contact sheet")
     parser.add_argument("--side", type=int, default=3072, help="of the timed Sentinel-2 pair")
+    parser.add_argument("--nrt", type=Path, default=_NRT_PYTHON, help="a Python that has nrt")
     options = parser.parse_args()
+    if not options.ours_only and not options.nrt.exists():
+        parser.error("nrt is not set up: run `make .env/nrt/.ready`, or pass --ours-only")
+    warnings.filterwarnings("ignore", "All-NaN|Mean of empty")  # the peers' hidden ground
     warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
     wanted = [text.casefold() for text in options.only or [""]]
     chosen = [row for row in rows(options.side) if any(t in row.name.casefold() for t in wanted)]
@@ -147,7 +166,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         ours = Cases(options.data, scratch, Coppice(scratch, options.model))
-        peers: dict[str, Cases] = {}
+        methods = {} if options.ours_only else peers_of(options.model, options.nrt, scratch)
+        peers = {name: Cases(options.data, scratch, method) for name, method in methods.items()}
         titles = "Case", "Measure", "Target", "Coppice", "Not assessed", "Met", *peers, "Notes"
         print_row(*titles)
         print_row(*["---"] * len(titles))

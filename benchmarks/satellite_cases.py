@@ -26,7 +26,7 @@ from scenes import sentinel_pair
 from speed import ndvi_difference, timed_map
 
 from coppice.backend.analysis.accuracy.metrics import Confusion
-from coppice.backend.arrays import UNKNOWN, Array
+from coppice.backend.arrays import UNKNOWN, Array, label
 from coppice.backend.contract.jobs import Image
 from coppice.backend.contract.kinds import CLEARING, REGROWTH, VEGETATION
 
@@ -35,6 +35,8 @@ BELGIAN_PAIRS = 30  # drawn for each place
 _SAMPLE = Path(__file__).resolve().parents[1] / "resources/sample"
 _BANDS = ("blue", "green", "red", "nir", "swir1", "swir2")
 _SCL_HIDDEN = (0, 3, 8, 9, 10, 11)  # no data, shadow, cloud and snow
+_SUNLIT = 1200  # NIR, above which land is not in shadow
+_NEAREST = cv2.INTER_NEAREST_EXACT
 _MOST_HIDDEN = 0.02  # of a clear date
 # Of the two long series, each of these years has clear summer scenes, and so has the year before.
 _WELL_SEEN_YEARS = ("2017", "2018", "2019", "2020")
@@ -114,17 +116,25 @@ class Cases:
         maps = self.map(*images)
         return Score(_confusion(maps.ever(kind), self._gaps).f1, maps, _unassessed(maps.ever(kind)))
 
-    def romanian_hectares(self, kind: str, *dates: str, is_clear_in_leaf: bool = False) -> Score:
-        maps = self.map(*self._romanian(*dates))
-        mask = maps.ever(kind)
-        if is_clear_in_leaf:
-            return Score(maps.hectares(mask), maps, _unassessed(mask))
-        return Score(maps.hectares(mask), maps, note=_all_unassessed(mask))
+    def leafless_april(self) -> Score:
+        return self._falsely_cleared("2018-07-01", "2019-04-02")
 
-    def romanian_summer_pairs(self) -> Score:
+    def missed_cloud(self) -> Score:
+        return self._falsely_cleared("2018-07-01", "2018-08-15")
+
+    def _falsely_cleared(self, *dates: str) -> Score:
+        maps = self.map(*self._romanian(*dates))
+        cleared = maps.ever(CLEARING)
+        return Score(maps.hectares(cleared), maps, note=_all_unassessed(cleared))
+
+    def weeds(self) -> Score:
+        maps = self.map(*self._romanian("2019-07-01", "2020-07-05"))
+        return Score(maps.hectares(maps.ever(REGROWTH)), maps, _unassessed(maps.ever(REGROWTH)))
+
+    def romanian_summer_pairs(self, last: str = "2019-10-19") -> Score:
         """Every pair of the dates of which SCL hides no more than 2%."""
         scenes = self._files("test/romania/images/*.tif")
-        summer = [scene for scene in scenes if "2019-06-11" <= scene.stem <= "2019-10-19"]
+        summer = [scene for scene in scenes if "2019-06-11" <= scene.stem <= last]
         clear = {scene: ~np.isin(read(scene)[-1], _SCL_HIDDEN) for scene in summer}
         chosen = [scene for scene in summer if clear[scene].mean() >= 1 - _MOST_HIDDEN]
         pairs = itertools.combinations(chosen, 2)
@@ -164,7 +174,7 @@ class Cases:
         """Hectares whose closing vegetation is not the opening, less clearing, plus regrowth."""
         maps = self.map(*sorted(_SAMPLE.rglob("*.tif")))
         covers, out = maps.masks[VEGETATION], 0.0
-        if len(covers) != len(maps.masks[CLEARING]) + 1 or REGROWTH not in maps.masks:
+        if REGROWTH not in maps.masks:
             raise NotApplicable
         for period in zip(
             covers[:-1], maps.masks[CLEARING], maps.masks[REGROWTH], covers[1:], strict=True
@@ -187,7 +197,7 @@ class Cases:
     def belgian_pairs(self, place: str) -> Score:
         """From all its dates. Clear and in leaf is May to September, with blue under 0.1."""
         scenes = self._files(f"train/belgium_farmland/{place}_*.tif")
-        clear = {s: (read(s)[0] < 1000) & ("05" <= s.stem[7:9] <= "09") for s in scenes}
+        clear = {s: (read(s)[0] < 1000) & _is_belgian_summer(s) for s in scenes}
         pairs = list(itertools.combinations(scenes, 2))
         drawn = [pairs[n] for n in np.random.default_rng(0).permutation(len(pairs))[:BELGIAN_PAIRS]]
         return self._quiet_pairs({pair: clear[pair[0]] & clear[pair[1]] for pair in drawn})
@@ -219,8 +229,11 @@ class Cases:
         june, september = (_difference(*read(month)[[3, 2]]) for month in months)
         is_open = read(self.data / "test/finland/forest.png")[0] == 0
         maps = self.map(*months, resolution=10)
-        fields = maps.ever(CLEARING)[is_open & (june > 0.7) & (september < 0.45)]
-        return Score(_percent(fields) / 100, maps, _unassessed(fields))
+        is_field = is_open & (june > 0.7) & (september < 0.45)
+        is_sunlit = read(months[1])[3] > _SUNLIT  # a cloud's shadow lies on some
+        cleared = maps.ever(CLEARING)
+        unassessed = _unassessed(cleared[is_field & is_sunlit])
+        return Score(_percent(cleared[is_field]) / 100, maps, unassessed)
 
     def all_cloud(self) -> Score:
         maps = self.map(self.data / "test/all_cloud_2022-07-06.tif")
@@ -254,10 +267,11 @@ class Cases:
         return self._vegetation({i: read(y)[0] for i, y in zip(images, labels, strict=True)}, 10)
 
     def costa_rica(self) -> Score:
+        return self._vegetation(self._costa_rican_polygons())
+
+    def _costa_rican_polygons(self) -> dict[Path, Array]:
         labels = self._files("train/landsat_dates/costa-rica_*_forest.tif")
-        return self._vegetation(
-            {path.with_stem(path.stem.removesuffix("_forest")): read(path)[0] for path in labels}
-        )
+        return {path.with_stem(path.stem.removesuffix("_forest")): read(path)[0] for path in labels}
 
     def planetscope(self, cover: str) -> Score:
         """The percentage mapped as vegetation. Both covers are model-labelled, by their spectra."""
@@ -268,6 +282,9 @@ class Cases:
             where = cv2.erode((greenness < -0.1).view(np.uint8), np.ones((3, 3))).view(bool)
         else:
             where = (greenness > 0.3) & (red < np.quantile(red[greenness > 0.3], 0.1))
+            patches, sizes = label(where)
+            where &= (sizes >= 10)[patches]
+        where[:, :128] = False  # the river and its woods lie east of the clouds
         maps = self.map(image)
         mapped = maps.on_grid_of(image, maps.ever(VEGETATION))[where]
         return Score(_percent(mapped), maps, _unassessed(mapped), f"{where.sum()} pixels")
@@ -281,6 +298,33 @@ class Cases:
         judged = np.concatenate([masks[i][labels != UNKNOWN] for i, labels in labelled.items()])
         return Score(sum(scores.values(), Confusion()).iou, each[worst], _unassessed(judged))
 
+    # Vegetation, with all of a place's dates mapped together
+
+    def costa_rica_together(self) -> Score:
+        labelled = self._costa_rican_polygons()
+        return _together(self.map(*labelled), labelled.values())
+
+    def finland_together(self) -> Score:
+        maps = self.map(*self._files("test/finland/images/*.tif"), resolution=10)
+        return _together(maps, [read(self.data / "test/finland/forest.png")[0]], first=10)
+
+    def slovenia_together(self) -> Score:
+        maps = self.map(*self._files("test/slovenia/images/*.tif"))
+        return _together(maps, [read(self.data / "test/slovenia/forest.tif")[0]], first=3)
+
+    def cariboo_vegetation(self) -> Score:
+        maps, height = self._cariboo()
+        return _together(maps, [np.where(height == UNKNOWN, UNKNOWN, height > 2)], first=3)
+
+    def belgian_fields(self) -> Score:
+        """The percentage ever mapped as vegetation, of what is brown on a third of summer dates."""
+        scenes = self._files("train/belgium_farmland/a_*.tif")
+        summer = [read(scene) for scene in scenes if _is_belgian_summer(scene)]
+        is_brown = [(_difference(*bands[[3, 2]]) < 0.45) & (bands[0] < 1000) for bands in summer]
+        maps = self.map(*scenes)
+        fields = maps.on_grid_of(scenes[0], maps.ever(VEGETATION))[np.mean(is_brown, 0) > 1 / 3]
+        return Score(_percent(fields), maps, _unassessed(fields))
+
     # Change elsewhere
 
     def rondonia(self) -> Score:
@@ -291,17 +335,19 @@ class Cases:
 
     def cariboo(self) -> Score:
         """By the lidar, a stand of 3 to 12 m has grown since 1984, and one of 18 m has not."""
-        lidar = self.data / "train/landsat_dates/cariboo_lidar_height_m.tif"
-        height = read(lidar)[0]
+        maps, height = self._cariboo()
         is_young = (height >= 3) & (height <= 12)
         labels = np.select(
             [height == UNKNOWN, is_young, (height < 2) | (height >= 18)], [UNKNOWN, 1, 0], UNKNOWN
         )
-        maps = self.map(*self._files("train/landsat_dates/cariboo_????.tif"))
-        regrown = maps.on_grid_of(lidar, maps.ever(REGROWTH))
+        regrown = maps.ever(REGROWTH)
         score = _confusion(regrown, labels)
         note = f"precision {score.precision:.2f}, recall {score.recall:.2f}"
         return Score(score.f1, maps, _unassessed(regrown[labels != UNKNOWN]), note)
+
+    def _cariboo(self) -> tuple[Maps, Array]:
+        height = read(self.data / "train/landsat_dates/cariboo_lidar_height_m.tif")[0]
+        return self.map(*self._files("train/landsat_dates/cariboo_????.tif")), height
 
     # The cases beside the data
 
@@ -326,7 +372,7 @@ class Cases:
         is_burnt = _difference(*before[[3, 5]]) - _difference(*after[[3, 5]]) > 0.44
         maps = self.map(*folders)
         cleared = maps.on_grid_of(files[0][0], maps.ever(CLEARING))
-        sunlit = cleared[is_burnt & (before[3] > 1200)]
+        sunlit = cleared[is_burnt & (before[3] > _SUNLIT)]
         note = f"{maps.hectares(cleared):.0f} ha in all"
         return Score(_percent(sunlit), maps, _unassessed(sunlit), note)
 
@@ -387,6 +433,19 @@ def _write(path: Path, values: Array, bands: Sequence[str], place: dict[str, Any
         file.write(values)
         file.descriptions = tuple(bands)
     return path
+
+
+def _is_belgian_summer(scene: Path) -> bool:
+    return "05" <= scene.stem.split("-")[1] <= "09"
+
+
+def _together(maps: Maps, labels: Iterable[Array], first: int = 0) -> Score:
+    """IoU, pooled over the labelled dates, of which `first` is the first."""
+    pooled = Confusion()
+    for date, truth in enumerate(labels, first):
+        mask = maps.masks[VEGETATION][date]
+        pooled += _confusion(cv2.resize(mask, truth.shape[::-1], interpolation=_NEAREST), truth)
+    return Score(pooled.iou, maps)
 
 
 def _confusion(mask: Array, labels: Array) -> Confusion:

@@ -1,5 +1,6 @@
 """The promised figures, on real imagery that the models have never learnt from."""
 
+import math
 import subprocess
 import sys
 
@@ -7,32 +8,75 @@ import pytest
 from support import ROOT, refusal
 
 
-def score(case, data):
-    benchmark = [sys.executable, ROOT / "benchmarks/accuracy.py", data / "test", "--only", case]
-    return float(subprocess.check_output(benchmark, text=True).split("|")[-2])
+def table(script, *arguments):
+    command = [sys.executable, "-X", "utf8", ROOT / "benchmarks" / script, *arguments]
+    lines = subprocess.check_output(command, encoding="utf-8").splitlines()
+    return [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines]
 
 
 @pytest.mark.parametrize(
-    ("case", "least"),
-    [
-        ("romania 2018 to 2019", 0.85),
-        ("romania reversed", 0.85),
-        ("riverside", 0.6),
-        ("drone", 0.65),
-        ("zijinshan/2022", 0.82),
-        ("para", 0.95),
-        ("felled from edge to edge", 0.75),
-    ],
+    ("case", "least"), [("riverside", 0.6), ("drone", 0.65), ("zijinshan/2022", 0.82)]
 )
-def test_score(case, least, data):
-    assert score(case, data) >= least
+def test_aerial_score(case, least, data):
+    (row,) = table("accuracy.py", data / "test", "--only", case)
+    assert float(row[-1]) >= least
 
 
-@pytest.mark.parametrize(
-    ("case", "most"), [("harvested", 0.05), ("weeds", 0.5), ("leaf-out", 2), ("shifted", 0.2)]
-)
-def test_false_change(case, most, data):
-    assert score(case, data) <= most
+def test_card_scores_the_satellite_model_beside_the_rule(data):
+    (row,) = table("accuracy.py", data / "test", "--only", "romania 2018 to 2019")
+    assert min(float(row[-2]), float(row[-1])) >= 0.85
+
+
+# Each row's least and most. CPU time is left to the benchmark, as a busy machine would fail it.
+SATELLITE = {
+    "Meuse, 2017-07-07 to 2019-06-27": (0.92, 1),
+    "Meuse, 97 dates, ever cleared": (0.92, 1),
+    "Romania, 140 scenes, ever cleared": (0, 22),
+    "Romania, 140 scenes, 2019's gaps": (95, 100),
+    "Romania, 140 scenes, layers": (0, 40),
+    "Romania, 2018-07-01 to leafless 2019-04-02": (0, 8),
+    "Romania, clear pairs, June to October 2019": (95, 100),
+    "Belgium a, held out": (95, 100),
+    "Iberia 1081-1721": (0, 2),
+    "Iberia 1977-1721": (0, 2),
+    "Iberia 2617-1465": (0, 2),
+    "Pennsylvania, July to leafless November": (0, 2),
+    "Pennsylvania, clear November": (0, 5),
+    "Romania, 2017-07-01 and 07-06, each alone": (0, 2),
+    "Finland, vegetation": (0.91, 1),
+    "Slovenia, vegetation": (0.91, 1),
+    "Para, vegetation": (0.95, 1),
+    "S2GLC, held out, vegetation": (0.82, 1),
+    "The sample's account, pixel by pixel": (0, 0),
+    "Rondonia's points": (0.795, 1),
+    "Romania, 2018 to 2019": (0.85, 1),
+    "Romania, reversed, regrowth": (0.85, 1),
+    "Romania, felled from edge to edge": (0.75, math.inf),
+    "Finland, harvested fields": (0, 0.05),
+    "Romania, weeds of 2020": (0, 0.5),
+    "Romania, at leaf-out": (0, 2),
+    "Romania, shifted 2 px": (0, 0.2),
+}
+CENTRE = "Meuse, its centre"
+
+
+@pytest.fixture(scope="module")
+def satellite(data):
+    """One run of the benchmark: each row's cells, by their titles."""
+    only = [f"--only={case}" for case in (*SATELLITE, CENTRE)]
+    titles, _, *rows = table("satellite.py", data, "--ours-only", *only)
+    return {row[0]: dict(zip(titles, row, strict=True)) for row in rows}
+
+
+@pytest.mark.parametrize("case", SATELLITE)
+def test_satellite_score(case, satellite):
+    least, most = SATELLITE[case]
+    assert least <= float(satellite[case]["Coppice"]) <= most
+    assert float(satellite[case]["Not assessed"].rstrip("%") or 0) <= 5  # masking is no pass
+
+
+def test_felling_is_dated_by_its_own_last_standing_scene(satellite):
+    assert satellite[CENTRE]["Coppice"] == "2019-03-29"
 
 
 def test_rgb_export_of_satellite_imagery_is_pointed_to_training(data, out):
