@@ -58,7 +58,6 @@ class Row:
 
 def rows(side: int) -> list[Row]:
     quiet, cleared = "% of pairs with ≤ 1.5% cleared", "% cleared"
-    to_september = case("romanian_summer_pairs", "2019-09-30")
     iberia = [
         Row(f"Iberia {place}", cleared, case("quiet_series", f"test/iberia/{place}/*", 20), most=2)
         for place in ("1081-1721", "1977-1721", "2617-1465")
@@ -84,7 +83,6 @@ def rows(side: int) -> list[Row]:
             most=8,
         ),
         Row("Romania, clear pairs, June to October 2019", quiet, case("romanian_summer_pairs"), 95),
-        Row("Romania, those pairs before October", quiet, to_september),
         Row("Belgium a, held out", quiet, case("belgian_pairs", "a"), 95),
         Row("Belgium b, trained on", quiet, case("belgian_pairs", "b"), 95),
         *iberia,

@@ -1,7 +1,7 @@
 """The satellite cases: each maps real imagery by one method, and scores the maps.
 
 Labelled ground that is not assessed counts as "no". Each score also says how much clear ground in
-leaf was not assessed. What is clear is never Coppice's word: it comes from SCL or the set's notes.
+leaf was not assessed. What is clear is never Coppice's word: each case has its own plain rule.
 """
 
 from __future__ import annotations
@@ -131,13 +131,19 @@ class Cases:
         maps = self.map(*self._romanian("2019-07-01", "2020-07-05"))
         return Score(maps.hectares(maps.ever(REGROWTH)), maps, _unassessed(maps.ever(REGROWTH)))
 
-    def romanian_summer_pairs(self, last: str = "2019-10-19") -> Score:
-        """Every pair of the dates of which SCL hides no more than 2%."""
-        scenes = self._files("test/romania/images/*.tif")
-        summer = [scene for scene in scenes if "2019-06-11" <= scene.stem <= last]
-        clear = {scene: ~np.isin(read(scene)[-1], _SCL_HIDDEN) for scene in summer}
-        chosen = [scene for scene in summer if clear[scene].mean() >= 1 - _MOST_HIDDEN]
-        pairs = itertools.combinations(chosen, 2)
+    def romanian_summer_pairs(self) -> Score:
+        """Every pair of the dates of which SCL hides no more than 2%.
+
+        All of them are scored. But SCL misses haze and knows no autumn, so the ground that must be
+        assessed is that with blue under 0.05, on the dates that are greener than they are red.
+        """
+        clear = {}
+        for scene in self._files("test/romania/images/2019-*.tif"):
+            blue, green, red, _, scl = read(scene)
+            is_hidden = np.isin(scl, _SCL_HIDDEN)
+            if "2019-06-11" <= scene.stem <= "2019-10-19" and is_hidden.mean() <= _MOST_HIDDEN:
+                clear[scene] = ~is_hidden & (blue < 500) & (np.median(green) > np.median(red))
+        pairs = itertools.combinations(clear, 2)
         return self._quiet_pairs({pair: clear[pair[0]] & clear[pair[1]] for pair in pairs})
 
     def days_apart(self) -> Score:
@@ -230,7 +236,8 @@ class Cases:
         is_open = read(self.data / "test/finland/forest.png")[0] == 0
         maps = self.map(*months, resolution=10)
         is_field = is_open & (june > 0.7) & (september < 0.45)
-        is_sunlit = read(months[1])[3] > _SUNLIT  # a cloud's shadow lies on some
+        # A cloud's shadow lies on some, and its rim is not clear either.
+        is_sunlit = cv2.erode(cv2.blur(read(months[1])[3], (5, 5)), np.ones((11, 11))) > _SUNLIT
         cleared = maps.ever(CLEARING)
         unassessed = _unassessed(cleared[is_field & is_sunlit])
         return Score(_percent(cleared[is_field]) / 100, maps, unassessed)
@@ -315,6 +322,11 @@ class Cases:
     def cariboo_vegetation(self) -> Score:
         maps, height = self._cariboo()
         return _together(maps, [np.where(height == UNKNOWN, UNKNOWN, height > 2)], first=3)
+
+    def belgian_woods(self) -> Score:
+        """It has no labels. This shows whether a quiet map is only an empty one."""
+        maps = self.map(*self._files("train/belgium_farmland/a_*.tif"))
+        return Score(_percent(maps.ever(VEGETATION)), maps)
 
     def belgian_fields(self) -> Score:
         """The percentage ever mapped as vegetation, of what is brown on a third of summer dates."""
