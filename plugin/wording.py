@@ -61,7 +61,7 @@ def decimal(value: float, places: int) -> str:
 
 def hectares(value: float) -> str:
     # A drone survey's patches can be a few square metres, which must not read as none.
-    return decimal(value, 4 if 0 < value < 0.01 else 2)
+    return decimal(value, 4 if 0 < abs(value) < 0.01 else 2)
 
 
 def percent(share: float) -> str:

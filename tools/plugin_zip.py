@@ -15,7 +15,7 @@ CONTENTS = (
     *("backend/report/*.html", "backend/report/*.css"),
     *("i18n/*.po", "i18n/*.mo"),
     *("resources/icons/*.svg", "resources/*/*.onnx"),
-    *("resources/sample/*.tif", "resources/sample/*.geojson", "resources/sample/*.txt"),
+    *("resources/sample/**/*.tif", "resources/sample/*.geojson", "resources/sample/**/*.txt"),
 )
 
 

@@ -32,7 +32,7 @@ class GriddedResult(Result):
         return ClassRaster(str(self.path_of(layer)), self.grid, self.grid.crs, None)
 
     def scenes(self, on_progress: Callable[[], None] = lambda: None) -> list[Scene]:
-        """The imagery of each date. It is refused if it has moved or changed."""
+        """The imagery of each of the summary's images. It is refused if it has moved or changed."""
         job = self.summary.job
         images = []
         for image in job.images:

@@ -139,7 +139,10 @@ def _standing(verdicts: Sequence[Verdict[shapely.Geometry]]) -> FeatureTable:
 
 
 def _with_patch_columns(verdicts: FeatureTable, mapped: FeatureTable, layer: Layer) -> FeatureTable:
-    """Each verdict takes the number, dates and confidence of the patch that it covers most."""
+    """Each verdict takes the number, dates and confidence of the patch that it covers most.
+
+    Its part over a patch of other dates becomes a row of its own, with that patch's.
+    """
     rows, patch_rows = mapped.index.query(verdicts.outlines, "intersects")
     shared = shapely.area(
         shapely.intersection(verdicts.outlines[rows], mapped.outlines[patch_rows])
@@ -158,7 +161,18 @@ def _with_patch_columns(verdicts: FeatureTable, mapped: FeatureTable, layer: Lay
     for name, default in if_drawn.items():
         columns[name] = np.full(len(verdicts), default, mapped.columns[name].dtype)
         columns[name][rows[pairs]] = mapped.columns[name][patch_rows[pairs]]
-    return FeatureTable(verdicts.outlines, columns | verdicts.columns)
+    table = FeatureTable(verdicts.outlines, columns | verdicts.columns)
+
+    rows, patch_rows = rows[pairs], patch_rows[pairs]
+    differs = np.zeros(len(rows), bool)
+    for name in ("last_seen", "first_seen"):
+        differs |= columns[name][rows] != mapped.columns[name][patch_rows]
+    rows, patch_rows = rows[differs], patch_rows[differs]
+    own = {name: mapped.columns[name][patch_rows] for name in if_drawn}
+    others = FeatureTable(table.outlines[rows], table.take(rows).columns | own)
+    others, _ = others.split_by_pairs(mapped.outlines, patch_rows, np.arange(len(rows)))
+    _, rest = table.split_by_pairs(mapped.outlines, patch_rows, rows)
+    return concatenate([rest, others])
 
 
 def _geometries(verdicts: Sequence[Verdict[bytes]]) -> Array:

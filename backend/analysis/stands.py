@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import tempfile
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
@@ -14,8 +15,9 @@ from ..arrays import Array
 from ..contract.errors import CoppiceError
 from ..contract.events import Emit, Progress
 from ..contract.jobs import Stands, StandsJob
-from ..contract.kinds import CHANGES, CLEARING, KINDS, VEGETATION
+from ..contract.kinds import CHANGES, CLEARING, KINDS, REGROWTH, VEGETATION
 from ..contract.messages import Message
+from ..contract.results.account import ADJUSTMENTS, NO_DATA, reasons
 from ..contract.results.analysis import StandsResult
 from ..contract.results.summary import Layer
 from ..imagery.area import in_pixels
@@ -23,10 +25,11 @@ from ..imagery.windows import box
 from ..io.datasets import file_name
 from ..io.tables import MOST_ROWS
 from ..io.vectors import Shapes, read_features
+from .closing import closing_mask
 from .export import write_tables
 from .features import FeatureTable
 from .result import GriddedResult
-from .totals import Totals
+from .totals import Account, Totals
 
 _POINT, _LINE = 0, 1  # a geometry's dimension
 _ROUNDING = 0.01  # of a pixel; exactextract's shares are single precision
@@ -78,7 +81,7 @@ def stand_table(
     """A row for each stand and period, or for each stand if there is one date.
 
     `stand` is its place in the user's layer, from 1. An area is NaN, and not 0, where none of the
-    stand was assessed. Percentages are of the whole stand.
+    stand was assessed. Percentages are of the whole stand. The account's columns come last.
     """
     periods = totals.result.periods
     pixel_hectares = totals.result.grid.hectares(1)
@@ -100,6 +103,12 @@ def stand_table(
         columns[f"{name}_ha"] = np.round(pixels * pixel_hectares, 6)
         columns[f"{name}_percent"] = np.round(100 * pixels / divisors, 2)
 
+    if totals.result.summary.account:
+        account = _account_pixels(totals, stands, stand_pixels, by_period, lambda: on_progress(1))
+        for name, pixels in account.items():
+            columns[f"{name}_ha"] = np.round(pixels.ravel() * pixel_hectares, 6) + 0  # never -0.0
+        columns["not_assessed_reason"] = _reasons(totals.result, stands, by_period).ravel()
+
     repeated = stands.take(rows)
     return FeatureTable(repeated.outlines, _with_free_names(repeated.columns, columns) | columns)
 
@@ -110,8 +119,9 @@ def _pixels_by_period(
     """For each period, each stand's pixels by the name of their column."""
     result = totals.result
     dates, periods = result.summary.of_kind(VEGETATION), result.summary.of_kind(CLEARING)
-    found, assessed = _zonal_counts(result, [*dates, *periods], stands, on_progress)
-    assessed = np.where(stand_pixels - assessed < _ROUNDING, stand_pixels, assessed)
+    masks = [result.path_of(layer) for layer in (*dates, *periods)]
+    found, assessed = _zonal_counts(result, masks, stands, on_progress)
+    assessed = _whole_if_nearly(assessed, stand_pixels)
     vegetation = np.where(assessed > 0, found, np.nan)[: len(dates)]
     if not periods:
         return [{"vegetation": vegetation[0], "not_assessed": stand_pixels - assessed[0]}]
@@ -126,6 +136,82 @@ def _pixels_by_period(
         columns["not_assessed"] = stand_pixels - seen
         by_period.append(columns)
     return by_period
+
+
+def _account_pixels(
+    totals: Totals,
+    stands: FeatureTable,
+    stand_pixels: Array,
+    by_period: Sequence[dict[str, Array]],
+    on_progress: Callable[[], None],
+) -> dict[str, Array]:
+    """The lines of the account that `by_period` lacks, each as [stands, periods].
+
+    A series also gets the ends of its whole span, which are the same in each period.
+    """
+    result, count = totals.result, len(by_period)
+    spans = [[period] for period in range(count)] + [list(range(count))] * (count > 1)
+    with tempfile.TemporaryDirectory() as scratch:
+        masks = [closing_mask(result, span, Path(scratch), on_progress) for span in spans]
+        found, assessed = _zonal_counts(result, masks, stands, lambda _: on_progress())
+    closing = np.where(assessed > 0, found, np.nan).T
+
+    # No mask holds an opening where cloud hid it, so it is the close before the mapped change.
+    lines = {name: np.zeros((len(stands), count)) for name in ("mapped", *ADJUSTMENTS)}
+    numbers = {period.dates: number for number, period in enumerate(result.periods)}
+    for account in totals.accounts:
+        if sign := {CLEARING: 1, REGROWTH: -1}.get(account.layer.kind):
+            number = numbers[account.layer.dates]
+            counted = np.nan_to_num(by_period[number][KINDS[account.layer.kind].column])
+            for name, pixels in _way_to_counted(account, stands, counted).items():
+                lines[name][:, number] += sign * pixels
+    net_loss = lines.pop("mapped")
+    ends = closing[:, :count]
+    columns = {"opening": (ends + net_loss).clip(0), **lines, "closing": ends}
+    if count > 1:
+        span = {
+            "span_opening": (closing[:, -1] + net_loss.sum(1)).clip(0),
+            "span_closing": closing[:, -1],
+            "span_not_assessed": stand_pixels - _whole_if_nearly(assessed[-1], stand_pixels),
+        }
+        columns |= {name: pixels[:, None].repeat(count, 1) for name, pixels in span.items()}
+    return columns
+
+
+def _way_to_counted(account: Account, stands: FeatureTable, counted: Array) -> dict[str, Array]:
+    """Each stand's mapped pixels, and what the review and the forest's rules did to them."""
+    reviewed, totals = account.reviewed, account.totals
+    in_review = _overlap(stands, reviewed.counted) if totals.total_dropped else counted
+    rejected = _overlap(stands, reviewed.rejected)
+    mapped = _overlap(stands, reviewed.mapped) if totals.added else in_review + rejected
+    return {
+        "mapped": mapped,
+        "outside_forest": in_review - counted,
+        "rejected": rejected,
+        "drawn": in_review + rejected - mapped,
+    }
+
+
+def _reasons(
+    result: GriddedResult, stands: FeatureTable, by_period: Sequence[dict[str, Array]]
+) -> Array:
+    """Why ground may not have been assessed, as [stands, periods].
+
+    A mask does not say why, so these are all the reasons that the period had.
+    """
+    extent = box(result.grid.window)
+    may_lie_outside = ~shapely.covers(extent, stands.outlines) | bool(result.summary.job.area)
+    is_off_grid = ~shapely.intersects(extent, stands.outlines)
+    texts = np.full((len(stands), len(by_period)), "", object)
+    for number, (layer, pixels) in enumerate(zip(result.periods, by_period, strict=True)):
+        inside, outside = reasons(layer), dict.fromkeys([*reasons(layer), NO_DATA])
+        for names, rows in ((inside, True), (outside, may_lie_outside), ([NO_DATA], is_off_grid)):
+            texts[rows & (pixels["not_assessed"] > 0), number] = " or ".join(names)
+    return texts
+
+
+def _whole_if_nearly(assessed: Array, stand_pixels: Array) -> Array:
+    return np.where(stand_pixels - assessed < _ROUNDING, stand_pixels, assessed)
 
 
 def _changed_pixels(totals: Totals, period: Layer, stands: FeatureTable) -> dict[str, Array]:
@@ -149,11 +235,11 @@ def _overlap(stands: FeatureTable, patches: FeatureTable) -> Array:
 
 def _zonal_counts(
     result: GriddedResult,
-    layers: Sequence[Layer],
+    masks: Sequence[Path],
     stands: FeatureTable,
     on_progress: Callable[[float], None],
 ) -> tuple[Array, Array]:
-    """The pixels that are 1, and those that are assessed, each as [layers, stands]."""
+    """The pixels that are 1, and those that are assessed, each as [masks, stands]."""
     extent = box(result.grid.window)
     # In the index's order neighbours follow each other, and so share the raster's blocks.
     on_grid = stands.index.query(extent, "intersects")
@@ -164,11 +250,11 @@ def _zonal_counts(
         for outline in result.grid.from_pixels(clipped.outlines)
     ]
 
-    found, assessed = np.zeros((2, len(layers), len(stands)))
-    for number, layer in enumerate(layers):
-        with rasterio.open(result.path_of(layer)) as file:
+    found, assessed = np.zeros((2, len(masks), len(stands)))
+    for number, mask in enumerate(masks):
+        with rasterio.open(mask) as file:
             for start in range(0, len(rows), _BATCH):
-                on_progress((number + start / len(rows)) / len(layers))
+                on_progress((number + start / len(rows)) / len(masks))
                 batch = slice(start, start + _BATCH)
                 zones = exact_extract(
                     file, features[batch], ["sum", "count"], max_cells_in_memory=2**22

@@ -14,7 +14,8 @@ from ..contract.events import Emit, Progress
 from ..contract.jobs import Forest, TotalsJob
 from ..contract.kinds import CLEARING
 from ..contract.messages import Message
-from ..contract.results.analysis import LayerTotals, TotalsResult
+from ..contract.results.account import statements
+from ..contract.results.analysis import LayerTotals, Statements, TotalsResult
 from ..contract.results.summary import Layer
 from ..imagery.grid import Grid
 from .features import FeatureTable, concatenate
@@ -26,7 +27,8 @@ _LEADING_COLUMNS = "kind", "date_from", "date_to", "patch"
 
 
 def run_totals(job: TotalsJob, emit: Emit) -> TotalsResult:
-    return TotalsResult(Totals.of(job.result, job.forest, emit).layers)
+    totals = Totals.of(job.result, job.forest, emit)
+    return TotalsResult(totals.layers, totals.statements)
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,10 @@ class Totals:
     @property
     def layers(self) -> tuple[LayerTotals, ...]:
         return tuple(account.totals for account in self.accounts)
+
+    @property
+    def statements(self) -> Statements | None:
+        return statements(self.result.summary, self.layers)
 
     def patches(self, *kinds: str) -> FeatureTable | None:
         """Those that count in any period, with `kind`, `date_from` and `date_to`.

@@ -14,6 +14,7 @@ from ..contract.errors import CoppiceError
 from ..contract.kinds import CHANGES, CLEARING
 from ..contract.messages import Message
 from ..contract.messages.language import numeral, say, spoken
+from ..contract.results.account import statements
 from ..contract.results.accuracy import Evaluation
 from ..contract.results.analysis import (
     ExportResult,
@@ -26,10 +27,12 @@ from ..contract.results.comparison import CompareResult
 from ..contract.results.estimation import AreaEstimate, Sample
 from ..contract.results.inspection import Inspection
 from ..contract.results.report import ReportResult
-from ..contract.results.summary import Layer, Summary
+from ..contract.results.scenes import Scenes
+from ..contract.results.summary import Layer, Result, Summary
 from ..contract.results.training import CardResult, TrainResult
 from ..contract.settings import check_settings
 from . import arguments
+from .account import print_account, why_not_assessed
 from .arguments import read_image_sets, read_images, read_job, read_labels
 from .console import run_job
 
@@ -70,15 +73,16 @@ def _check_stands(stands: jobs.Stands) -> None:
 
 
 def _print_summary(summary: Summary) -> None:
-    for layer in summary.layers:
-        line = _layer_line(layer)
-        if layer.not_assessed_hectares:
-            line += f"   ({layer.not_assessed_hectares:.2f} ha not assessed)"
-        print(line)
+    """A result by period gives no line for each layer, since the account has their hectares."""
+    account = statements(summary)
+    if account is None or not Scenes(summary).is_by_period:
+        for layer in summary.layers:
+            print(f"{_layer_line(layer)}   {why_not_assessed(layer)}".rstrip())
     if summary.series:
         for year in summary.series.years:
             totals = [f"{kind} {year.hectares(kind):.2f} ha" for kind in CHANGES]
             print(f"{year.year}: {', '.join(totals)}")
+    print_account(account, summary)
 
 
 def _inspect(args: Namespace) -> None:
@@ -106,6 +110,7 @@ def _totals(args: Namespace) -> None:
         print(json.dumps(encode(totals)))
     else:
         _print_totals(totals.layers)
+        print_account(totals.account, Result.read(args.result).summary)
 
 
 def _stands(args: Namespace) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 
 from ..analysis.features import FeatureTable
+from ..analysis.pairs import scenes_around
 from ..arrays import Array
 from ..contract.kinds import KINDS
 from ..contract.messages.language import say
@@ -31,7 +32,7 @@ def largest_patches(context: ReportContext) -> Iterator[Section]:
         rows = patches.largest_first()[: kind.close_ups]
         blocks = [paragraph(say("report_largest_of", shown=len(rows), count=len(patches)), "small")]
         for rank, row in enumerate(rows, 1):
-            dates = dates_around(context, patches, row)
+            dates = scenes_around(patches, row, context.scenes)
             outlines = [(patches.outlines[[row]], kind.colour)]
             caption = " ".join(_describe(context, patches, row, rank))
             blocks += close_up(context, patches.outlines[row], dates, outlines, caption)
@@ -41,7 +42,7 @@ def largest_patches(context: ReportContext) -> Iterator[Section]:
 def close_up(
     context: ReportContext,
     place: shapely.Geometry,
-    dates: Sequence[int],
+    dates: Sequence[str],
     outlines: Sequence[tuple[Array, str]],
     caption: str,
     is_stand: bool = False,
@@ -76,11 +77,6 @@ def close_up(
         del pictures[:_PICTURES_A_ROW]
     scale = say("report_picture_width", width=distance(viewport.metres))
     yield PicturesBlock(tuple(pictures), f"{caption} {scale}")
-
-
-def dates_around(context: ReportContext, patches: FeatureTable, row: int) -> list[int]:
-    """The dates on either side of a patch's change, which under cloud are not its period's."""
-    return [context.dates.index(patches.columns[name][row]) for name in ("last_seen", "first_seen")]
 
 
 def day_of_verdict(time: str) -> str:

@@ -16,6 +16,8 @@ from ..arrays import Array
 from ..contract.jobs import ReportJob
 from ..contract.kinds import CHANGES
 from ..contract.messages.language import numeral, say
+from ..contract.results.account import reasons
+from ..contract.results.scenes import Scenes
 from ..contract.results.summary import Layer
 from .document import PictureStore
 from .pictures import ImageryRenderer
@@ -39,6 +41,10 @@ class ReportContext:
         return self.result.dates
 
     @cached_property
+    def scenes(self) -> Scenes:
+        return Scenes(self.result.summary)
+
+    @cached_property
     def periods(self) -> list[Layer]:
         return self.result.periods
 
@@ -56,11 +62,16 @@ class ReportContext:
         """Whether any of the area was, in any period."""
         return any(layer.assessed_hectares for layer in self.periods)
 
-    def date_caption(self, date: int) -> str:
-        """The nth date, or its image's name with a note that it has none."""
-        if self.result.summary.images[date].date:
-            return self.dates[date]
-        return say("report_undated_image", name=self.dates[date])
+    def date_caption(self, label: str) -> str:
+        """A scene's date, or its name with a note that it has none."""
+        return label if self.scenes.image(label).date else say("report_undated_image", name=label)
+
+    def why_not_assessed(self, layer: Layer) -> str:
+        """Its hectares for each reason."""
+        return "; ".join(
+            say("hectares_because", hectares=self.format_area(area), reason=say(f"because_{name}"))
+            for name, area in reasons(layer).items()
+        )
 
     def hectares_of(self, outlines: Array) -> float:
         return self.result.grid.hectares(float(shapely.area(outlines).sum()))
@@ -71,8 +82,10 @@ class ReportContext:
             return say("report_not_assessed_cell")
         places = 2 if self.result.grid.resolution > 2 else 3
         least = 10**-places
-        if 1e-6 < hectares < 0.5 * least:
-            return "<" + numeral(least)
+        if abs(hectares) < 0.5 * least:
+            if abs(hectares) > 1e-6:
+                return "<" + numeral(least) if hectares > 0 else ">" + numeral(-least)
+            hectares = 0  # and not -0
         return numeral(hectares, f",.{places}f")
 
     def format_areas(self, hectares: Iterable[float]) -> list[str]:

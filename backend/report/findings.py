@@ -88,7 +88,7 @@ def over_time(context: ReportContext) -> Iterator[Section]:
         replace(account.layer, hectares=account.totals.hectares)
         for account in context.totals.accounts
     ]
-    dates = [image.date for image in context.result.summary.images]
+    dates = [context.scenes.image(label).date for label in context.dates]
     svg = bar_chart(by_year(counted, context.dates, dates))
     chart = context.pictures.add_chart(svg, WIDTH, HEIGHT, say("report_chart_caption"))
     yield section(say("report_over_time"), [chart])
@@ -157,12 +157,16 @@ def _review_caveats(context: ReportContext, totals: LayerTotals) -> Iterator[Blo
 
 
 def _imagery_caveats(context: ReportContext) -> Iterator[Block]:
-    not_assessed = max(layer.not_assessed_hectares for layer in context.periods)
+    worst = max(context.periods, key=lambda layer: layer.not_assessed_hectares)
+    not_assessed = worst.not_assessed_hectares
     if not context.is_assessed:
         yield paragraph(say("report_nothing_assessed"), "strong")
     elif not_assessed:
         message = "report_partly_assessed_series" if context.is_series else "report_partly_assessed"
         yield paragraph(say(message, hectares=context.format_area(not_assessed)))
+    if not_assessed:
+        why = context.why_not_assessed(worst)
+        yield paragraph(say("report_why_not_assessed", period=period(worst.dates), reasons=why))
     if context.renderer is None:
         yield paragraph(say("report_no_pictures"))
 
@@ -209,11 +213,16 @@ def _forest_rules(context: ReportContext, totals: LayerTotals) -> Block:
 
 def _vegetation_table(context: ReportContext, layers: Sequence[Layer]) -> Block:
     rows = []
-    for date, layer in enumerate(layers):
+    for layer in layers:
         found = layer.hectares if layer.assessed_hectares else math.nan
         areas = context.format_areas([found, layer.not_assessed_hectares])
-        rows.append([context.date_caption(date), *areas])
-    return table(headings("date", "vegetation", "not_assessed"), rows, range(1, 3))
+        rows.append([context.date_caption(layer.dates[0]), *areas])
+    header = headings("date", "vegetation", "not_assessed")
+    if any(layer.not_assessed_hectares for layer in layers):
+        header += headings("why")
+        for row, layer in zip(rows, layers, strict=True):
+            row.append(context.why_not_assessed(layer))
+    return table(header, rows, range(1, 3))
 
 
 def _by_permit(context: ReportContext, source: Permits, cleared: FeatureTable) -> Iterator[Block]:

@@ -16,6 +16,7 @@ from ..contract.messages import Message
 from ..contract.messages.language import say
 from ..contract.results.report import Document, ReportResult, Section
 from ..io.staging import staged_file
+from .account import account
 from .close_ups import largest_patches
 from .context import ReportContext
 from .document import PictureStore, paragraph, section, signature, write_page
@@ -26,7 +27,7 @@ from .provenance import provenance
 from .stands import measure_stands, named_stands, stand_list, stand_sheets
 from .uncertainty import accuracy, not_assessed
 
-_USUAL_SECTIONS = 14  # for the progress bar
+_USUAL_SECTIONS = 15  # for the progress bar
 
 
 def run_report(job: ReportJob, emit: Emit) -> ReportResult:
@@ -71,6 +72,7 @@ def _sections(context: ReportContext, emit: Emit) -> Iterator[Section]:
 
     yield findings(context)
     yield overview(context)
+    yield from account(context)
     yield hectares(context)
     yield from over_time(context)
     yield from permit_sections

@@ -12,6 +12,7 @@ from ..arrays import Array
 from ..contract.kinds import CHANGES, KINDS, VEGETATION
 from ..contract.messages.language import say
 from ..contract.results.report import LegendItem, MapBlock, NorthArrow, ScaleBar, Section
+from ..contract.results.scenes import latest_well_assessed
 from ..imagery.frames import WGS84, reproject
 from ..imagery.grid import Grid
 from ..imagery.windows import box
@@ -22,7 +23,6 @@ from .pictures import BORDER_COLOUR, Viewport, tint
 _WIDTH, _LEAST_HEIGHT, _MOST_HEIGHT = 1400, 500, 1100  # the most leaves room for the findings
 _NOT_ASSESSED_COLOUR = "#999999"
 _MOST_NUMBERED_STANDS = 60
-_CLEAR_ENOUGH = 0.7  # of the area that was assessed on the clearest date
 
 
 def overview(context: ReportContext) -> Section:
@@ -63,17 +63,23 @@ def _whole_area(grid: Grid) -> Viewport:
     return Viewport.around(box(grid.window).bounds, span, (width, height), grid)
 
 
-def _last_clear_date(context: ReportContext) -> int:
-    assessed = [layer.assessed_hectares for layer in context.result.summary.of_kind(VEGETATION)]
-    enough = _CLEAR_ENOUGH * max(assessed)
-    return max(date for date, hectares in enumerate(assessed) if hectares >= enough)
+def _last_clear_date(context: ReportContext) -> str:
+    if context.scenes.is_by_period:
+        return context.scenes.clearest_span()[1]
+    return latest_well_assessed(context.result.summary.of_kind(VEGETATION)).dates[0]
 
 
 def _draw_mask(context: ReportContext, viewport: Viewport, picture: Array) -> list[LegendItem]:
-    """What was not assessed in the last period, and the vegetation if there is only one date."""
+    """What was not assessed, and the vegetation if there is only one date.
+
+    A series may end in a stub of winter, so there it is the last period that was mostly assessed.
+    """
     context.on_progress()
     result = context.result
-    mask = replace(result.mask(context.periods[-1]), grid=viewport.grid)
+    layer = context.periods[-1]
+    if context.scenes.is_by_period:
+        layer = latest_well_assessed(context.periods)
+    mask = replace(result.mask(layer), grid=viewport.grid)
     values = mask.values(viewport.grid.window)
     on_grid = viewport.mask_of(np.array([box(result.grid.window)]))
     picture[~on_grid] = 255  # the imagery may reach beyond what was mapped
@@ -88,6 +94,8 @@ def _draw_mask(context: ReportContext, viewport: Viewport, picture: Array) -> li
         tint(picture, not_assessed, _NOT_ASSESSED_COLOUR, 0.85)
         if result.summary.job.area:
             label = say("report_unseen_or_outside")
+        elif layer is not context.periods[-1]:
+            label = say("report_unseen_in", period=context.scenes.period_name(layer.dates[-1]))
         else:
             label = say("report_unseen_last" if context.is_series else "report_unseen")
         legend.append(LegendItem(label, _NOT_ASSESSED_COLOUR))
@@ -118,7 +126,7 @@ def _are_numbered(stands: FeatureTable) -> bool:
     return len(stands) <= _MOST_NUMBERED_STANDS
 
 
-def _caption(context: ReportContext, viewport: Viewport, date: int) -> str:
+def _caption(context: ReportContext, viewport: Viewport, date: str) -> str:
     if context.renderer:
         sentences = [say("report_map_caption", date=context.date_caption(date))]
     else:

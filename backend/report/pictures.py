@@ -23,6 +23,7 @@ from ..contract.errors import CoppiceError
 from ..contract.events import Emit
 from ..contract.jobs import PICTURE, PicturesJob
 from ..contract.results.report import PicturesResult
+from ..contract.results.scenes import Scenes
 from ..contract.results.summary import SUMMARY
 from ..imagery.grid import Grid
 from ..imagery.reader import Reader
@@ -40,15 +41,12 @@ _FRACTION_BITS = 4  # OpenCV takes positions in sixteenths of a pixel
 def run_pictures(job: PicturesJob, emit: Emit) -> PicturesResult:
     result = GriddedResult.open(job.result)
     renderer = _cached_renderer(result.folder, (result.folder / SUMMARY).stat().st_mtime_ns)
-    for date in job.dates:
-        if date not in result.dates:
-            raise CoppiceError("imagery_changed", name=date)
     x, y = ~result.grid.transform @ job.centre
     span = job.span / result.grid.transform.a
     viewport = Viewport.around((x, y, x, y), span, (job.pixels, job.pixels), result.grid)
     pictures = []
     for date in job.dates:
-        picture = renderer.render(result.dates.index(date), viewport)
+        picture = renderer.render(date, viewport)
         _, encoded = cv2.imencode(".jpg", picture[..., ::-1])
         pictures.append(base64.b64encode(encoded.tobytes()).decode())
     return PicturesResult(tuple(pictures))
@@ -60,14 +58,18 @@ class ImageryRenderer:
     def __init__(self, result: GriddedResult, on_progress: Callable[[], None]) -> None:
         """Refused if the imagery has moved."""
         self._scenes = result.scenes(on_progress)
+        self._labels = Scenes(result.summary).labels
         self._shifts = []
         for image in result.summary.images:
             right, down = image.shift_pixels or (0, 0)
             self._shifts.append(correction((right, down)))
         self._on_progress = on_progress
 
-    def render(self, date: int, viewport: Viewport) -> Array:
+    def render(self, label: str, viewport: Viewport) -> Array:
         """Every date has the same stretch, so that a difference in the pictures is a real one."""
+        if label not in self._labels:
+            raise CoppiceError("imagery_changed", name=label)
+        date = self._labels.index(label)
         scene = self._scenes[date]
         roles, white = scene.shown
         gamma = 1 if scene.sheets[0].units == PICTURE else _GAMMA

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from rasterio.crs import CRS
 
@@ -10,7 +11,7 @@ from ..contract.jobs import MapJob
 from ..contract.messages import redact
 from ..contract.messages.language import numeral, say, spoken
 from ..contract.results.report import Block, Section
-from ..contract.results.summary import MappedImage, StoredNotice
+from ..contract.results.summary import MappedImage, StoredNotice, Summary
 from ..contract.settings import Setting, settings_of
 from ..io.datasets import file_name
 from .commands import map_command, report_command
@@ -33,7 +34,14 @@ _UNLISTED_OPTIONS = {
 def provenance(context: ReportContext) -> Iterator[Section]:
     summary = context.result.summary
     notices = [paragraph(_notice_text(notice), "small") for notice in summary.notices]
-    yield section(say("report_inputs"), [_images_table(summary.images), *notices])
+    if context.scenes.is_by_period:
+        images = [
+            paragraph(say("report_scenes", count=len(summary.images))),
+            _scenes_table(summary),
+        ]
+    else:
+        images = [_images_table(summary.images)]
+    yield section(say("report_inputs"), [*images, *notices])
     yield section(say("report_settings"), [_settings_table(context)])
     yield section(say("report_repeat"), _repeat_commands(context))
 
@@ -56,6 +64,20 @@ def _images_table(images: Sequence[MappedImage]) -> Block:
         date = image.date or say("report_unknown")
         rows.append([date, redact(image.name), "\n".join(files), image.bands.replace(",", ", ")])
     return table(headings("date", "name", "files", "bands"), rows, range(0))
+
+
+def _scenes_table(summary: Summary) -> Block:
+    """A row for each year, since one for each scene could fill forty pages."""
+    rows = []
+    for year, grouped in groupby(summary.images, lambda image: (image.date or "")[:4]):
+        scenes = list(grouped)
+        dates = [
+            f"{(scene.date or '')[5:]}\u00a0({numeral(scene.clear or 0, '.0%')})"
+            + ("*" if scene.out_of_leaf else "")
+            for scene in scenes
+        ]
+        rows.append([year, str(len(scenes)), ", ".join(dates)])
+    return table(headings("year", "scenes", "scene_dates"), rows, range(1, 2))
 
 
 def _settings_table(context: ReportContext) -> Block:

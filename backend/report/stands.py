@@ -11,19 +11,22 @@ import numpy as np
 import shapely
 
 from ..analysis.features import FeatureTable, concatenate
+from ..analysis.pairs import scenes_around
 from ..analysis.result import GriddedResult
 from ..analysis.stands import read_stands, stand_table
 from ..arrays import Array
 from ..contract.errors import CoppiceError
 from ..contract.jobs import ReportJob
-from ..contract.kinds import CHANGES, KINDS
+from ..contract.kinds import CHANGES, GREEN_UP, KINDS
 from ..contract.messages.language import say
+from ..contract.results.account import ADJUSTMENTS, SIGNS, line_names
 from ..contract.results.report import Block, Section
 from ..contract.review import ACCEPTED, UNCHECKED
 from ..imagery.windows import box
 from ..io.datasets import file_name
 from ..io.tables import is_missing
-from .close_ups import close_up, dates_around, day_of_verdict
+from .account import account_key
+from .close_ups import close_up, day_of_verdict
 from .context import ReportContext
 from .document import headings, paragraph, period, section, signature, table
 
@@ -36,6 +39,7 @@ _NAME_PATTERNS = (
     r"stand|parcel|compart|plot|label",
     r"(^|_)(id|no|nr|code)($|_)",
 )
+_SPAN_COLUMNS = "span_opening", "span_closing", "span_not_assessed"
 
 StandAreas = dict[str, Array]  # hectares as [stands, periods], by the name of their column
 
@@ -68,11 +72,16 @@ def measure_stands(context: ReportContext) -> StandAreas:
             if not kind.is_minor or np.nansum(columns[f"{kind.column}_ha"]):
                 names.append(kind.column)
     names.append("not_assessed")
+    if context.totals.statements:
+        names += ["opening", *ADJUSTMENTS, "closing"]
+        names += [name for name in _SPAN_COLUMNS if context.is_series]
     shape = len(context.stands), len(context.periods)
     areas = {name: columns[f"{name}_ha"].reshape(shape) for name in names}
     # Pixels' shares are summed in single precision, which leaves a trace of a stand unassessed.
     not_assessed = areas["not_assessed"]
     not_assessed[not_assessed < context.result.grid.hectares(0.01)] = 0
+    if context.totals.statements:
+        areas["reason"] = columns["not_assessed_reason"].reshape(shape)
     return areas
 
 
@@ -80,10 +89,12 @@ def stand_list(context: ReportContext, areas: StandAreas) -> Iterator[Section]:
     """The table of stands, with their periods added up."""
     if context.stands is None:
         return
-    totals = {name: _over_periods(name, values) for name, values in areas.items()}
+    totals = _span_totals(context, areas)
     # Where some must be left out, it is those with the least to report.
     main_column = _main_column(areas)
-    most_first = np.argsort(-np.nan_to_num(totals[main_column]), kind="stable")
+    most_first = np.argsort(
+        -np.nan_to_num(_over_periods(main_column, areas[main_column])), kind="stable"
+    )
     listed = np.sort(most_first[:MOST_LISTED])
     names = context.stands.columns["name"]
     rows = []
@@ -91,9 +102,12 @@ def stand_list(context: ReportContext, areas: StandAreas) -> Iterator[Section]:
         cells = context.format_areas(values[row] for values in totals.values())
         rows.append([str(row + 1), names[row], *cells])
 
-    blocks = [paragraph(say("report_stands_key", date=context.dates[-1]), "small")]
-    if context.is_series:
-        blocks.append(paragraph(say("report_stands_series"), "small"))
+    if statements := context.totals.statements:
+        keys = [say("report_stands_account"), account_key(statements)]
+    else:
+        keys = [say("report_stands_key", date=context.dates[-1])]
+        keys += [say("report_stands_series")] * context.is_series
+    blocks = [paragraph(key, "small") for key in keys]
     if len(listed) < len(names):
         text = say(f"report_stands_most_{main_column}", shown=len(listed), count=len(names))
         blocks.append(paragraph(text))
@@ -113,7 +127,7 @@ def stand_sheets(context: ReportContext, areas: StandAreas) -> Iterator[Section]
         counted, rejected = _inside(context.changes, outline), _inside(all_rejected, outline)
         blocks = [
             *_sheet_finding(context, own_areas),
-            _sheet_periods(context, own_areas),
+            *_sheet_figures(context, own_areas),
             *_sheet_pictures(context, outline, counted),
             *_sheet_review(context, [patches for patches in (counted, rejected) if patches]),
             signature("checked_by", "date", "signature"),
@@ -148,14 +162,47 @@ def _main_column(areas: StandAreas) -> str:
     return "cleared" if "cleared" in areas else "vegetation"
 
 
+def _span_totals(context: ReportContext, areas: StandAreas) -> StandAreas:
+    """One value for each stand, by the name of its heading."""
+    statements = context.totals.statements
+    if statements is None:
+        return {name: _over_periods(name, values) for name, values in areas.items()}
+    whole = _whole_span(areas)
+    totals = {"stand": areas["stand"][:, 0]}
+    for name in line_names(statements):
+        totals[f"account_{name}"] = whole[name]
+    if GREEN_UP in areas:
+        totals[GREEN_UP] = whole[GREEN_UP]
+    return totals | {"not_assessed": whole["not_assessed"]}
+
+
+def _by_period(areas: StandAreas) -> StandAreas:
+    """By the names of a `Statement`'s fields."""
+    changes = {kind: areas.get(KINDS[kind].column, 0 * areas["stand"]) for kind in CHANGES}
+    names = "opening", *ADJUSTMENTS, "closing", "not_assessed"
+    return {name: areas[name] for name in names} | changes
+
+
+def _whole_span(areas: StandAreas) -> StandAreas:
+    """Like `_by_period`, without the last axis."""
+    whole = {}
+    for name, values in _by_period(areas).items():
+        span = areas.get(f"span_{name}")
+        whole[name] = _sum_if_assessed(values) if span is None else span[..., 0]
+    return whole
+
+
+def _sum_if_assessed(values: Array) -> Array:
+    return np.where(np.isnan(values).all(axis=-1), np.nan, np.nansum(values, axis=-1))
+
+
 def _over_periods(name: str, values: Array) -> Array:
     """One value for each stand: the last for a state, and the sum for a change."""
     if name in ("stand", "vegetation"):
         return values[:, -1]
     if name == "not_assessed":
         return np.asarray(values.max(axis=1))
-    never_assessed = np.isnan(values).all(axis=1)
-    return np.where(never_assessed, np.nan, np.nansum(values, axis=1))
+    return _sum_if_assessed(values)
 
 
 def _rejected(context: ReportContext) -> FeatureTable | None:
@@ -188,6 +235,33 @@ def _sheet_finding(context: ReportContext, areas: StandAreas) -> Iterator[Block]
     yield paragraph(say("report_scope", area=area, period=period(context.dates)))
 
 
+def _sheet_figures(context: ReportContext, areas: StandAreas) -> Iterator[Block]:
+    """The stand's account, where the result has one: each period, and in a series their span."""
+    if context.totals.statements is None:
+        yield _sheet_periods(context, areas)
+        return
+    by_period = _by_period(areas)
+    spans = [
+        (layer.dates, {name: values[number] for name, values in by_period.items()})
+        for number, layer in enumerate(context.periods)
+    ]
+    if context.is_series:
+        spans.append((context.totals.statements.whole.dates, _whole_span(areas)))
+    names = [name for name in (*SIGNS, "closing") if name not in ADJUSTMENTS or areas[name].any()]
+    apart = [name for name in (GREEN_UP, "not_assessed") if name in areas]
+    rows = []
+    for dates, values in spans:
+        figures = [float(values[name]) for name in (*names, *apart)]
+        rows.append([period(dates), *context.format_areas(figures)])
+    header = headings("period", *(f"account_{name}" for name in names), *apart)
+    yield table(header, rows, range(1, len(header)), total=context.is_series)
+    if why := dict.fromkeys(
+        name for text in areas["reason"] for name in text.split(" or ") if name
+    ):
+        words = "; ".join(say(f"because_{name}") for name in why)
+        yield paragraph(say("report_sheet_why", reasons=words), "small")
+
+
 def _sheet_periods(context: ReportContext, areas: StandAreas) -> Block:
     names = [name for name in areas if name != "stand"]
     rows = []
@@ -200,22 +274,23 @@ def _sheet_periods(context: ReportContext, areas: StandAreas) -> Block:
 def _sheet_pictures(
     context: ReportContext, outline: shapely.Geometry, changes: FeatureTable | None
 ) -> Iterator[Block]:
-    """The first and last dates, and those on either side of the largest change."""
+    """The first and last clear scenes, and those on either side of the largest change."""
     if context.renderer is None:
         yield paragraph(say("report_no_pictures"))
         return
     if not outline.intersects(box(context.result.grid.window)):
         yield paragraph(say("report_sheet_off_image"))
         return
-    dates = {0, len(context.dates) - 1}
+    dates = set(context.scenes.clearest_span())
     outlines = []
     caption = say("report_sheet_outline")
     if changes:
-        dates.update(dates_around(context, changes, changes.largest_first()[0]))
+        dates.update(scenes_around(changes, changes.largest_first()[0], context.scenes))
         for kind in reversed(CHANGES):
             outlines.append((changes.where("kind", kind).outlines, KINDS[kind].colour))
         caption += " " + say("report_sheet_colours")
-    yield from close_up(context, outline, sorted(dates), outlines, caption, is_stand=True)
+    in_order = sorted(dates, key=context.scenes.labels.index)
+    yield from close_up(context, outline, in_order, outlines, caption, is_stand=True)
 
 
 class _VerdictLine(NamedTuple):

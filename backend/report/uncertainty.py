@@ -9,6 +9,7 @@ from ..analysis.estimation.estimate import run_estimate
 from ..contract.events import Emit, Event, Notice
 from ..contract.jobs import EstimateJob
 from ..contract.messages.language import numeral, say
+from ..contract.results.account import NO_DATA, OBSCURED, OUT_OF_LEAF, reasons
 from ..contract.results.estimation import ClassEstimate
 from ..contract.results.report import Block, Section
 from ..io.datasets import file_name
@@ -17,16 +18,18 @@ from .document import headings, paragraph, period, section, table
 
 
 def not_assessed(context: ReportContext) -> Section:
+    missed = [layer for layer in context.periods if layer.not_assessed_hectares]
+    columns = {OBSCURED: "obscured", OUT_OF_LEAF: "out_of_leaf", NO_DATA: "no_imagery"}
+    if not any(layer.out_of_leaf_hectares for layer in missed):
+        del columns[OUT_OF_LEAF]
     rows = []
-    for layer in context.periods:
-        missed, obscured = layer.not_assessed_hectares, layer.obscured_hectares
-        if missed:
-            no_imagery = max(missed - obscured, 0)
-            areas = context.format_areas([layer.assessed_hectares, obscured, no_imagery, missed])
-            rows.append([period(layer.dates), *areas])
+    for layer in missed:
+        by_reason = [reasons(layer).get(reason, 0) for reason in columns]
+        areas = [layer.assessed_hectares, *by_reason, layer.not_assessed_hectares]
+        rows.append([period(layer.dates), *context.format_areas(areas)])
     if rows:
-        header = headings("period", "assessed", "obscured", "no_imagery", "not_assessed")
-        blocks = [paragraph(say("report_unseen_key")), table(header, rows, range(1, 5))]
+        header = headings("period", "assessed", *columns.values(), "not_assessed")
+        blocks = [paragraph(say("report_unseen_key")), table(header, rows, range(1, len(header)))]
     else:
         blocks = [paragraph(say("report_all_assessed"))]
     smallest = context.result.summary.min_area_hectares

@@ -6,21 +6,24 @@ from collections.abc import Iterable, Mapping
 from typing import Protocol, TypeVar
 
 from ...backend.contract.kinds import CLEARING, GREEN_UP, KINDS, REGROWTH, VEGETATION
+from ...backend.contract.results.account import reasons
 from ...backend.contract.results.analysis import LayerTotals
-from ...backend.contract.results.summary import Summary
-from ..wording import language, tr
+from ...backend.contract.results.summary import Layer, Summary
+from ..wording import hectares, language, tr
 
 _FEW_DATES = 4
 
 
-class DatedLayer(Protocol):
+class Dated(Protocol):
+    @property
+    def dates(self) -> tuple[str, ...]: ...
+
+
+class DatedLayer(Dated, Protocol):
     """A layer of a summary, or its row in a job's totals."""
 
     @property
     def kind(self) -> str: ...
-
-    @property
-    def dates(self) -> tuple[str, ...]: ...
 
 
 _Dated = TypeVar("_Dated", bound=DatedLayer)
@@ -36,8 +39,8 @@ def by_kind(layers: Iterable[_Dated]) -> dict[str, list[_Dated]]:
 
 
 def is_long(summary: Summary) -> bool:
-    """Whether it has too many dates to list them all unfolded."""
-    return len(summary.images) > _FEW_DATES
+    """Whether it has too many reported dates to list them all unfolded."""
+    return len(summary.of_kind(VEGETATION)) > _FEW_DATES
 
 
 def kind_name(kind: str) -> str:
@@ -61,7 +64,7 @@ def sample_question(kind: str) -> str:
     return questions.get(kind) or kind_name(kind)
 
 
-def period(layer: DatedLayer) -> str:
+def period(layer: Dated) -> str:
     """The layer's date, or its two dates as a range."""
     if len(layer.dates) == 1:
         return layer.dates[0]
@@ -70,6 +73,15 @@ def period(layer: DatedLayer) -> str:
 
 def layer_name(layer: DatedLayer) -> str:
     return f"{kind_name(layer.kind)} {period(layer)}"
+
+
+def why_not_assessed(layer: Layer) -> str:
+    """Its hectares for each reason. Empty where all of it was assessed."""
+    say = language().say
+    return "; ".join(
+        say("hectares_because", {"hectares": hectares(area), "reason": say(f"because_{name}", {})})
+        for name, area in reasons(layer).items()
+    )
 
 
 def field_names() -> dict[str, str]:

@@ -20,7 +20,8 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ...backend.contract.kinds import KINDS
+from ...backend.contract.kinds import KINDS, VEGETATION
+from ...backend.contract.results.scenes import Scenes, latest_well_assessed
 from ...backend.contract.results.summary import Layer, Summary
 from ..wording import tr
 from .names import by_kind, is_long, kind_name, layer_name, timeline_name
@@ -35,8 +36,9 @@ def add_map_result(project: QgsProject, folder: Path, summary: Summary) -> QgsLa
     remove_replaced(project, folder)
     group = add_result_group(project, f"Coppice {folder.name}")
     timelines = timeline_layers(folder, summary)
+    has_few_dates = len(summary.of_kind(VEGETATION)) <= MOST_LISTED
     for timeline in timelines.values():
-        add_layer(project, group, timeline, shown=True, legend=len(summary.images) <= MOST_LISTED)
+        add_layer(project, group, timeline, shown=True, legend=has_few_dates)
 
     kinds = by_kind(summary.layers)
     mask_groups = {kind: group.addGroup(_group_name(kind, len(kinds[kind]))) for kind in kinds}
@@ -44,8 +46,9 @@ def add_map_result(project: QgsProject, folder: Path, summary: Summary) -> QgsLa
     confidence_group = group.addGroup(tr("Confidence"))
     for kind, layers in kinds.items():
         mask_group = mask_groups[kind]
+        latest = latest_well_assessed(layers[-MOST_LISTED:])
         for layer in layers[-MOST_LISTED:]:
-            is_latest = layer is layers[-1]
+            is_latest = layer is latest
             mask = mask_layer(folder, layer)
             shown = is_latest or layer.is_change
             add_layer(project, mask_group, mask, shown=shown, legend=is_latest)
@@ -80,10 +83,11 @@ def timeline_layers(folder: Path, summary: Summary) -> dict[str, QgsRasterLayer]
     if summary.series is None:
         return {}
     layers = {}
+    periods = [Scenes(summary).period_name(date) for date in summary.series.dates]
     for kind in KINDS.values():
         if kind.timeline is not None:
             layer = raster_layer(folder / kind.timeline.file, timeline_name(kind.name))
-            style_timeline(layer, kind.timeline, summary.series.dates)
+            style_timeline(layer, kind.timeline, periods)
             layers[kind.name] = layer
     return layers
 

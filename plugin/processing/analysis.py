@@ -56,11 +56,12 @@ class TotalsAlgorithm(JobAlgorithm[TotalsJob]):
     def initAlgorithm(self, config: Parameters | None = None) -> None:
         self.add_other_options()
         _add_totals_outputs(self)
+        self.addOutput(QgsProcessingOutputString("ACCOUNT", tr("The account, as JSON")))
 
     def execute(self, request: Request) -> Parameters:
         totals = decode(TotalsResult, run_job(self.read_job(request), request.feedback))
         _log_totals(totals.layers, request.feedback)
-        return _totals_outputs(totals.layers)
+        return {**_totals_outputs(totals.layers), "ACCOUNT": json.dumps(encode(totals.account))}
 
 
 class StandsAlgorithm(JobAlgorithm[StandsJob]):

@@ -26,11 +26,11 @@ from ...backend.contract.errors import CancelledError
 from ...backend.contract.jobs import MapJob
 from ...backend.contract.kinds import CLEARING, KINDS, REGROWTH
 from ...backend.contract.results.summary import SUMMARY, Summary
-from ..layers.names import by_kind, kind_name, layer_name, timeline_name
+from ..layers.names import by_kind, kind_name, layer_name, timeline_name, why_not_assessed
 from ..layers.results import add_map_result, save_styles
 from ..runtime.environment import require, tier_for
 from ..sources.vectors import AreaPolygons
-from ..wording import hectares, percent, tr
+from ..wording import hectares, tr
 from .base import Parameters, is_set
 from .feedback import run_job
 from .imagery import Imagery, declare_imagery
@@ -62,7 +62,7 @@ class MapAlgorithm(JobAlgorithm[MapJob]):
             "the next, from drone, aerial, Sentinel-2, Landsat or PlanetScope imagery.\n"
             "Images are ordered by date. If one has no date they are taken as given, earliest "
             "first, layers before products. Web layers need an area or an extent.\n"
-            "Given a folder of scenes and a range of years, it picks one clear scene a year. Three "
+            "Every scene is used where it is clear, and a long series is reported by year. Three "
             "or more dates also give when each place was cleared and regrew, and a chart.\n"
             "The output folder gets a mask for each layer (1 yes, 0 no, 255 not assessed), its "
             "confidence, a GeoPackage of patches, and summary.json with the hectares. Cloud, "
@@ -219,12 +219,9 @@ def _outputs(folder: Path, summary: Summary) -> Parameters:
 
 
 def _log_summary(summary: Summary, feedback: QgsProcessingFeedback) -> None:
-    for scene in summary.choice or ():
-        if scene.chosen:
-            line = tr("Chosen: {name}, of {date}, with {share} of the area clear")
-            feedback.pushInfo(
-                line.format(name=scene.name, date=scene.date, share=percent(scene.clear))
-            )
     for layer in summary.layers:
         line = tr("{layer}: {hectares} ha")
-        feedback.pushInfo(line.format(layer=layer_name(layer), hectares=hectares(layer.hectares)))
+        line = line.format(layer=layer_name(layer), hectares=hectares(layer.hectares))
+        if why := why_not_assessed(layer):
+            line = tr("{figure}. Not assessed: {reasons}").format(figure=line, reasons=why)
+        feedback.pushInfo(line)

@@ -24,6 +24,7 @@ from qgis.PyQt import sip
 
 from ...backend.contract.errors import CoppiceError
 from ...backend.contract.kinds import KINDS
+from ...backend.contract.results.scenes import Scenes
 from ...backend.contract.results.summary import SUMMARY, Layer, Result, Summary
 from ..layers.names import by_kind
 from ..layers.results import raster_layer
@@ -79,6 +80,10 @@ class LocatedResult(Result):
         """The layers that can be reviewed, by `patch_layer`, in drawing order."""
         kinds = by_kind(self.summary.changes)
         return {layer.patch_layer: layer for layers in kinds.values() for layer in layers}
+
+    @cached_property
+    def scenes(self) -> Scenes:
+        return Scenes(self.summary)
 
     def patch_keys(self, layers: Sequence[str], order: str) -> list[PatchKey]:
         """All the patches of these layers, in one of the orders above."""

@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,9 @@ import shapely
 from support import AFTER, Raster
 
 from coppice.backend.analysis.result import GriddedResult
+from coppice.backend.arrays import OBSCURED
 from coppice.backend.change.periods import LayerPlan
+from coppice.backend.change.predictor import DATE_BITS, DATE_BYTES
 from coppice.backend.contract.codec import encode
 from coppice.backend.contract.events import Done
 from coppice.backend.imagery.area import Area
@@ -25,30 +28,46 @@ CLEARING = "clearing_2018-07-01_2019-07-01"
 
 def redrawn(mapped, folder, before, cleared, hidden=None):
     """A copy of the Romanian pair's result, with these masks in place of its own."""
+    states = [90 * before, 90 * (before & ~cleared)]
+    changes = {"clearing": [90 * cleared]}
+    if hidden is not None:
+        states[1] = np.where(hidden, OBSCURED, states[1])
+    return repainted(mapped, folder, states, changes)
+
+
+def repainted(mapped, folder, states, changes):
+    """A copy of a result, written again from these confidences: a plane for each date, and by
+    kind one for each period. A change is not assessed where its closing date is not, or where no
+    earlier date is.
+    """
     shutil.copytree(mapped, folder)
     (folder / "patches.gpkg").unlink()
     with reading():
         result = GriddedResult.open(folder)
-    summary = json.loads((folder / "summary.json").read_bytes())
-    whole, dates = result.grid.window, ["2018-07-01", "2019-07-01"]
-    writer = LayerWriter(
-        folder,
-        result.grid,
-        Area(whole),
-        [whole],
-        1,
-        lambda f, blocks: (f(b) for b in blocks),
-        dates,
+    whole, dates = result.grid.window, result.dates
+    hidden = [np.where(state > 100, state, 0) for state in states]
+    plans, planes = [], []
+    for layer in result.summary.layers:
+        number = dates.index(layer.dates[0])
+        plans.append(LayerPlan(layer.kind, number, layer.dates, layer.patch_layer))
+        plane = states[number]
+        if layer.is_change:
+            plane = changes[layer.kind][number] if layer.kind in changes else 0 * plane
+            plane = np.max([plane, hidden[number + 1], np.min(hidden[: number + 1], 0)], 0)
+        planes.append(plane)
+    for period in range(len(dates) - 1):  # each patch has its period's dates
+        code = period << DATE_BITS | period + 1
+        planes += [np.full((100, 100), code >> 8 * byte & 255) for byte in range(DATE_BYTES)]
+
+    def in_order(function, blocks):
+        return (function(block) for block in blocks)
+
+    writer = LayerWriter(folder, result.grid, Area(whole), [whole], 1, in_order, dates)
+    layers, account = writer.write(
+        plans, lambda plane, window: planes[plane].astype("uint8"), lambda done: None
     )
-    masks = iter([before, before & ~cleared, cleared])
-    for number, entry in enumerate(summary["layers"]):
-        values = np.where(next(masks, np.zeros_like(before)), 90, 0).astype("uint8")
-        if hidden is not None and number:
-            values[hidden] = 254
-        layer = LayerPlan(entry["kind"], (), tuple(entry["dates"]), entry["patch_layer"])
-        (written,) = writer.write([layer], lambda plane, window, v=values: v, lambda done: None)
-        entry.update(encode(written))
-    (folder / "summary.json").write_text(json.dumps(summary))
+    summary = replace(result.summary, layers=tuple(layers), account=account)
+    (folder / "summary.json").write_text(json.dumps(encode(summary)))
     return str(folder)
 
 
@@ -80,7 +99,7 @@ def save(path, shapes, table=None, **fields):
 
 
 def save_review(result, *verdicts, layer=CLEARING, note=""):
-    """Each verdict is its word and its shape."""
+    """Each verdict is its word and its shape. `layer` is that of all, or a list of each one's."""
     words, shapes = zip(*verdicts, strict=True)
     same = {
         "format": 1,
@@ -91,6 +110,8 @@ def save_review(result, *verdicts, layer=CLEARING, note=""):
         "time": "2027-01-01",
     }
     fields = {name: [value] * len(words) for name, value in same.items()}
+    if isinstance(layer, list):
+        fields["layer"] = layer
     save(Path(result, "review.gpkg"), shapes, "verdicts", verdict=words, **fields)
 
 

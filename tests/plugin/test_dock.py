@@ -39,6 +39,9 @@ def test_two_clicks_give_styled_layers_that_survive_saving(tab, qtbot, finish, p
     assert sum(layer["hectares"] for layer in clearing) > 0
     shown = tab.totals.table.topLevelItem(0)
     assert [shown.child(i).text(1) for i in range(3)] == [hectares(c["hectares"]) for c in clearing]
+    account, lines = summary_of(tab)["account"]["whole"], tab.totals.account.table.topLevelItem(0)
+    signed = account["opening"], -account["clearing"], account["regrowth"], account["closing"]
+    assert [lines.child(i).text(1) for i in range(4)] == [hectares(area) for area in signed]
     assert len(tab.form.images.rows()) == 4  # results aren't offered as imagery
 
     assert project.write(str(tmp_path / "survey.qgz"))
@@ -87,6 +90,7 @@ def test_only_what_the_user_typed_is_passed_on(tab, qtbot, pair, finish):
 def test_defaults_are_the_jobs(tab):
     assert tab.form.fields.parameters() == {
         "GREEN_UP_YEARS": MapJob.green_up_years,
+        "EVERY": MapJob.every,
         "CLOUDS": MapJob.clouds,
         "DEVICE": MapJob.device,
     }

@@ -1,4 +1,4 @@
-"""Choosing a scene a year, and showing many dates."""
+"""Many scenes, reported by year, and showing many dates."""
 
 import json
 import shutil
@@ -8,6 +8,8 @@ import pytest
 from osgeo import gdal
 
 from coppice.backend.contract.kinds import KINDS
+from coppice.backend.contract.results.scenes import Scenes
+from coppice.backend.contract.results.summary import Summary
 from coppice.plugin.dock.image_list import DATE
 from coppice.plugin.layers import results as result_group
 from coppice.plugin.resources import SAMPLE
@@ -46,16 +48,17 @@ def test_a_folder_in_and_hectares_by_year_out(tab, finish, scenes, project, monk
     finish()
     assert tab.totals.isVisible(), tab.runner.status.text()
     summary = json.loads((tab.totals.folder / "summary.json").read_text(encoding="utf-8"))
-    dates = ["2017-07-01", "2018-07-01", "2019-07-01", "2020-07-05", "2021-07-05"]
+    dates = ["2016-07-01", "2017-07-01", "2018-07-01", "2019-07-01", "2020-07-05", "2021-07-05"]
 
-    choice = tab.totals.scenes
-    assert choice.heading.text().startswith("5 of 7 scenes")
-    assert column(choice.table, 0) == ["2016: none chosen", *dates]
-    passed_over = choice.table.topLevelItem(3).child(0)
-    assert (passed_over.text(0), passed_over.text(1)) == ("2019-06-21", "0%")
+    listed = tab.totals.scenes
+    assert listed.heading.text().startswith("5 of 7 scenes")
+    assert column(listed.table, 0)[2:4] == ["2018 (1)", "2019 (2)"]
+    cloudy = listed.table.topLevelItem(3).child(0)
+    assert (cloudy.text(0), cloudy.text(1)) == ("2019-06-21", "0%")
+    assert tab.totals.unassessed.text().endswith("100.00 ha cloud, shadow or snow.")
 
     years = summary["series"]["years"]
-    assert f"2019. Clearing: {hectares(years[1]['clearing'])} ha" in tab.totals.chart.toolTip()
+    assert f"2019. Clearing: {hectares(years[2]['clearing'])} ha" in tab.totals.chart.toolTip()
     picture = tab.totals.chart.grab().toImage()
     just_above_zero = picture.height() - round(1.5 * tab.fontMetrics().height())
     drawn = {picture.pixelColor(x, just_above_zero).name() for x in range(picture.width())}
@@ -64,19 +67,21 @@ def test_a_folder_in_and_hectares_by_year_out(tab, finish, scenes, project, monk
     table, folded_height = tab.totals.table, tab.totals.table.height()
     assert column(table, 1)[0] == hectares(sum(year["clearing"] for year in years))
     table.topLevelItem(0).setExpanded(True)
-    assert table.height() == folded_height + 4 * table.sizeHintForRow(0)
+    assert table.height() == folded_height + 5 * table.sizeHintForRow(0)
 
     group = project.layerTreeRoot().children()[0]
     cleared, regrown, *kinds = group.children()
     assert (cleared.name(), regrown.name()) == ("When cleared", "When regrown")
     classes = cleared.layer().renderer().classes()
-    assert [(entry.value, entry.label) for entry in classes] == list(enumerate(dates))[1:]
+    assert [(entry.value, entry.label) for entry in classes] == [
+        (number, date[:4]) for number, date in enumerate(dates) if number
+    ]
     lightness = [entry.color.lightness() for entry in classes]
     assert lightness == sorted(set(lightness), reverse=True)
     assert cleared.isVisible() and not group.findGroup("Clearing").isVisible()
     assert not any(kind.isExpanded() for kind in kinds)
-    vegetation = group.findGroup("Vegetation, last 4 of 5").findLayers()
-    assert [node.name().split()[-1] for node in vegetation] == dates[1:]
+    vegetation = group.findGroup("Vegetation, last 4 of 6").findLayers()
+    assert [node.name().split()[-1] for node in vegetation] == dates[2:]
     patches = group.findGroup("Patches").findLayers()[0].layer()
     assert patches.attributeAliases()["last_seen_standing"] == "Last seen standing"
 
@@ -95,8 +100,44 @@ def test_the_years_follow_the_ticked_layers_until_they_are_set(tab, qtbot):
         assert len(images.ticked()) == count
 
 
-def test_a_series_gives_styled_outputs(run_map, add_raster):
-    run = run_map(PRODUCTS=str(SAMPLE), YEARS="2018-2020")
+def test_the_sample_series_dates_its_felling(dock, tab, finish, qtbot):
+    tab.form.series_button.click()
+    every = tab.form.fields.choices["EVERY"]
+    every.setCurrentIndex(every.findData("month"))
+    assert tab.form.parameters()["EVERY"] == "month"
+    every.setCurrentIndex(every.findData("auto"))
+    tab.run_button.click()
+    finish()
+    summary = Summary.read(tab.totals.folder)
+    scenes = Scenes(summary)
+    assert (len(summary.images), len(summary.account.periods)) == (36, 3)
+    assert tab.totals.account.table.topLevelItemCount() == 1 + 3
+
+    dock.tabs.setCurrentWidget(dock.review_tab)
+    page = dock.review_tab.patches
+    qtbot.waitUntil(page.viewer.is_ready)
+    before, after = page.patch.dates
+    assert [note.text() for note in page.viewer.captions] == [
+        f"Before: {before}",
+        f"After: {after}",
+    ]
+    assert not {before, after} <= set(scenes.reported)
+    rejected = page.patch.hectares
+    page.reject_button.click()
+
+    dock.tabs.setCurrentWidget(dock.report_tab)
+    account = dock.report_tab.totals.account
+    qtbot.waitUntil(account.isVisible)
+    lines = account.table.topLevelItem(0)
+    shown = {lines.child(i).text(0): lines.child(i).text(1) for i in range(lines.childCount())}
+    assert shown["Mapped, but rejected in review"] == hectares(-rejected)
+    *steps, closing = map(float, shown.values())
+    assert sum(steps) == pytest.approx(closing)
+
+
+def test_a_series_gives_styled_outputs(run_map, add_raster, scenes):
+    (scenes / "2019-06-21.tif").unlink()
+    run = run_map(PRODUCTS=str(scenes), YEARS="2018-2020")
     assert run.summary["series"]["dates"] == ["2018-07-01", "2019-07-01", "2020-07-05"]
     for name in ("WHEN_CLEARED", "WHEN_REGROWN"):
         layer = add_raster(run.outputs[name])

@@ -155,6 +155,23 @@ TEMPLATES = {
     "stratum_needs_points": "The map's class {value} has {count} labelled point(s) on it, and an "
     "interval needs at least 2 in every class. Label more points there. (Left out: {unlabelled} "
     "with no label, {off_map} off the map, {not_assessed} on ground that was not assessed.)",
+    # The account of vegetation
+    "account": "Account of vegetation",
+    "account_opening": "Opening vegetation",
+    "account_clearing": "Cleared",
+    "account_regrowth": "Regrown",
+    "account_outside_forest": "Cleared outside the forest",
+    "account_rejected": "Mapped, but rejected in review",
+    "account_drawn": "Drawn in review, but not mapped",
+    "account_closing": "Closing vegetation",
+    "account_assessed": "The account is of the {hectares} ha whose change was assessed.",
+    "account_green_up": "A further {hectares} ha greened over, which is not vegetation.",
+    "account_adjusted": "Clearing and regrowth are those that count. The opening and the close are "
+    "as mapped, so the lines between show where the two differ.",
+    "because_obscured": "cloud, shadow or snow",
+    "because_out_of_leaf": "out of leaf",
+    "because_no_data": "no data",
+    "hectares_because": "{hectares} ha {reason}",
     # Reviews, stands, permits and exports: progress
     "tallying": "Adding up the reviewed patches",
     "measuring_stands": "Measuring the stands",

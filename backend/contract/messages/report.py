@@ -40,6 +40,7 @@ TEMPLATES = {
     "nothing changed.",
     "report_partly_assessed": "{hectares} ha could not be assessed.",
     "report_partly_assessed_series": "Up to {hectares} ha could not be assessed in a period.",
+    "report_why_not_assessed": "Not assessed, {period}: {reasons}.",
     "report_no_pictures": "There are no pictures: the imagery has moved since it was mapped, or "
     "was a temporary copy of a web layer. The figures do not depend on it.",
     # The map
@@ -51,7 +52,12 @@ TEMPLATES = {
     "report_unseen_or_outside": "Outside the area, or not assessed",
     "report_north": "N",
     "report_stand_boundary": "Stand boundary",
+    "report_unseen_in": "Not assessed in {period}",
     "report_unseen_last": "Not assessed in the last period",
+    # The account
+    "report_account_rounded": "Each figure is rounded by itself.",
+    "report_account_gaps": "A period leaves out what it could not assess, so it may not open where "
+    "the last one closed. In the whole span, such ground is as it was last seen.",
     # Hectares
     "report_hectares": "Hectares",
     # pragma: allowlist nextline secret
@@ -97,6 +103,8 @@ TEMPLATES = {
     "Stands that overlap each have their own figure.",
     "report_stands_series": "Change is the sum over the periods. Not assessed is the most in any "
     "one period.",
+    "report_stands_account": "Each row balances, on the ground whose change was assessed. Ground "
+    "off the imagery is not assessed. Stands that overlap each have their own figure.",
     "report_stands_most_cleared": "These are the {shown:,} stands with the most clearing, of "
     "{count:,}. Coppice's stand table, as a spreadsheet, has them all.",
     "report_stands_most_vegetation": "These are the {shown:,} stands with the most vegetation, of "
@@ -108,6 +116,7 @@ TEMPLATES = {
     "report_sheet_nil": "No clearing was found.",
     "report_sheet_nil_in_part": "No clearing was found in the part that could be assessed.",
     "report_sheet_unseen": "This stand could not be assessed.",
+    "report_sheet_why": "What was not assessed here may be: {reasons}.",
     "report_sheet_off_image": "It lies outside the mapped imagery.",
     "report_sheet_outline": "The stand is outlined in white.",
     "report_sheet_colours": "Clearing is orange, regrowth blue and green-up yellow.",
@@ -133,6 +142,8 @@ TEMPLATES = {
     "report_other_ground": "Other ground",
     # Provenance
     "report_inputs": "Imagery",
+    "report_scenes": "All {count:,} scenes were looked at, and each counts where it is clear. The "
+    "result's summary.json lists their files.",
     "report_more_files": "and {count:,} more",
     "report_settings": "Model and settings",
     "report_model": "Model",
@@ -177,7 +188,19 @@ TEMPLATES = {
     "column_assessed": "Assessed (ha)",
     "column_not_assessed": "Not assessed (ha)",
     "column_obscured": "Cloud, shadow or snow (ha)",
+    "column_out_of_leaf": "Out of leaf (ha)",
     "column_no_imagery": "No imagery (ha)",
+    "column_account_opening": "Opening (ha)",
+    "column_account_clearing": "- Cleared (ha)",
+    "column_account_regrowth": "+ Regrown (ha)",
+    "column_account_outside_forest": "- Outside forest (ha)",
+    "column_account_rejected": "- Rejected (ha)",
+    "column_account_drawn": "+ Drawn (ha)",
+    "column_account_closing": "= Closing (ha)",
+    "column_why": "Why",
+    "column_year": "Year",
+    "column_scenes": "Scenes",
+    "column_scene_dates": "Dates, with the share that is clear (* out of leaf)",
     "column_kind": "Change",
     "column_verdict": "Verdict",
     "column_reviewer": "Reviewer",

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Optional
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,35 @@ class LayerTotals:
 
 
 @dataclass(frozen=True)
+class Statement:
+    """The account of one span, in hectares of the ground whose change was assessed.
+
+    closing = opening - clearing + regrowth - outside_forest - rejected + drawn
+    """
+
+    dates: tuple[str, ...]
+    opening: float  # as mapped
+    clearing: float  # as it counts
+    regrowth: float
+    outside_forest: float  # clearing that the definition of forest drops
+    rejected: float  # in the review: clearing, less regrowth
+    drawn: float  # likewise
+    closing: float  # as mapped
+    green_up: float  # which is not vegetation, and so stands apart
+    assessed: float
+    not_assessed: float
+
+
+@dataclass(frozen=True)
+class Statements:
+    whole: Statement  # from the first date to the last
+    periods: tuple[Statement, ...]
+
+
+@dataclass(frozen=True)
 class TotalsResult:
     layers: tuple[LayerTotals, ...]
+    account: Optional[Statements] = field(default=None, metadata={"omit_if_none": True})
 
 
 @dataclass(frozen=True)

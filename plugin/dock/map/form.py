@@ -29,6 +29,7 @@ from qgis.PyQt.QtWidgets import (
 
 from ...paths import default_parent, fresh_folder
 from ...processing.base import Parameters
+from ...resources import SAMPLE_SERIES
 from ...runtime.environment import PYTHON_SETTING
 from ...sources.view import view_extent
 from ...wording import tr
@@ -93,10 +94,17 @@ class MapForm(QWidget):
         self.years.toggled.connect(self.changed)
         self.model.changed.connect(self.changed)
         self.fields.numbers["RESOLUTION"].valueChanged.connect(self.changed)
-        self.fields.choices["CLOUDS"].currentIndexChanged.connect(self.changed)
+        for name in ("CLOUDS", "EVERY"):
+            self.fields.choices[name].currentIndexChanged.connect(self.changed)
 
     def load_sample(self) -> None:
         self.images.tick_only(load_sample(self._canvas))
+
+    def load_sample_series(self) -> None:
+        """Its folder is one row of the list. The sample's images only show the place."""
+        load_sample(self._canvas)
+        self.images.tick_all(False)
+        self.images.add_product(str(SAMPLE_SERIES))
 
     def parameters(self) -> Parameters:
         """For coppice:map. Raises a QgsProcessingException that says what is missing."""
@@ -132,15 +140,28 @@ class MapForm(QWidget):
     def _image_buttons(self) -> QHBoxLayout:
         self.sample_button = QPushButton(tr("Load sample"))
         self.sample_button.clicked.connect(self.load_sample)
+        self.series_button = QPushButton(tr("Sample series"))
+        self.series_button.setToolTip(
+            tooltip(
+                tr("Three years of the sample's scenes, in all weathers, which date each felling")
+            )
+        )
+        self.series_button.clicked.connect(self.load_sample_series)
         buttons = QHBoxLayout()
         buttons.addWidget(ProductButton(self.images))
         buttons.addWidget(self.sample_button)
+        buttons.addWidget(self.series_button)
         return buttons
 
     def _advanced(self) -> Form:
         form = Form()
         form.add(tr("Aim for"), self.target)
         self.fields.add_number(form, "RESOLUTION", 0.1, unset=tr("From the image"))
+        self.fields.add_choice(form, "EVERY")
+        every = self.fields.choices["EVERY"]
+        names = {"year": tr("year"), "month": tr("month"), "date": tr("date")}
+        for value, name in names.items():
+            every.setItemText(every.findData(value), name)
         self.fields.add_number(form, "GREEN_UP_YEARS", 1)
         self.fields.add_choice(form, "CLOUDS")
         self.fields.add_choice(form, "DEVICE")
@@ -197,19 +218,19 @@ class AreaBox(QWidget):
 
 
 class YearsBox(QWidget):
-    """The range of years for each of which the backend picks one clear scene."""
+    """The range of years whose scenes are used, and reported by year."""
 
     toggled = pyqtSignal()
 
     def __init__(self) -> None:
         super().__init__()
         self._is_set_by_user = False
-        self.switch = QCheckBox(tr("Best scene a year"))
+        self.switch = QCheckBox(tr("Only the years"))
         self.setToolTip(
             tooltip(
                 tr(
-                    "Of the ticked images or folder, Coppice maps one a year: those that are "
-                    "clear over your area, and from the same season."
+                    "Coppice uses every ticked scene of these years, wherever it is clear, and "
+                    "reports by year. Each patch has its own dates."
                 )
             )
         )

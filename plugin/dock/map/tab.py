@@ -12,7 +12,7 @@ from qgis.PyQt.QtGui import QShowEvent
 from qgis.PyQt.QtWidgets import QPushButton
 
 from ....backend.contract.codec import Json, decode
-from ....backend.contract.jobs import InspectJob
+from ....backend.contract.jobs import AUTO, InspectJob
 from ....backend.contract.messages import Message
 from ....backend.contract.results.inspection import Inspection
 from ....backend.contract.results.summary import Summary
@@ -155,8 +155,14 @@ class MapTab(Tab):
         if any(row.image() is None for row in ticked):
             advice.append(tr("Web layers and some formats are copied through QGIS: set an area."))
         undated = [row for row in ticked if inspected and not row.text(DATE)]
-        if not by_year and (len(ticked) > _MANY_DATES or any(row.product for row in undated)):
-            advice.append(tr("Every date is mapped, unless you tick Best scene a year."))
+        is_long = len(ticked) > _MANY_DATES or any(row.product for row in undated)
+        if is_long and not by_year and self.form.fields.parameters()["EVERY"] == AUTO:
+            advice.append(
+                tr(
+                    "Every scene is used where it is clear. Over 12 dates are reported by year: "
+                    "Advanced has other periods."
+                )
+            )
         if not by_year and len(ticked) > 1 and undated:
             advice.append(
                 tr("Without dates, the top image counts as the earliest. Click a date to type it.")

@@ -1,4 +1,4 @@
-"""The hectares of the last run, with the scenes chosen and what the backend assumed."""
+"""The hectares of the last run, with its account, the scenes and what the backend assumed."""
 
 from __future__ import annotations
 
@@ -10,11 +10,14 @@ from qgis.PyQt.QtCore import QLocale, QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QPainter, QPaintEvent
 from qgis.PyQt.QtWidgets import QPushButton, QTreeWidgetItem, QWidget
 
-from ....backend.contract.kinds import CHANGES, KINDS
-from ....backend.contract.results.summary import Layer, SceneChoice, Summary, Year
+from ....backend.contract.kinds import CHANGES, CLEARING, KINDS
+from ....backend.contract.results.account import statements
+from ....backend.contract.results.scenes import Scenes, latest_well_assessed
+from ....backend.contract.results.summary import Layer, MappedImage, Summary, Year
 from ....backend.contract.year_chart import PlotArea, YearPlot
-from ...layers.names import by_kind, is_long, kind_name, period
-from ...wording import hectares, percent, tr
+from ...layers.names import by_kind, is_long, kind_name, layer_name, period, why_not_assessed
+from ...wording import hectares, language, percent, tr
+from ..account import AccountPanel
 from ..widgets import (
     Note,
     NumberTable,
@@ -41,8 +44,11 @@ class MapTotals(QWidget):
         self.table = NumberTable([tr("Layer"), tr("Hectares"), tr("Not assessed")])
         self.chart = YearChart(self)
         self.scenes = SceneTable(self)
+        self.account = AccountPanel()
+        self.unassessed = Note(self)
         heading = row(self.heading, open_button)
-        column(self, heading, self.chart, self.table, self.scenes, self.notices)
+        parts = self.account, self.chart, self.table, self.unassessed, self.scenes, self.notices
+        column(self, heading, *parts)
 
     def show_summary(self, folder: Path, summary: Summary, notices: Sequence[str]) -> None:
         self.folder = folder
@@ -53,7 +59,9 @@ class MapTotals(QWidget):
         self.heading.setToolTip(tooltip(str(folder)))
         self.notices.say(bullets(notices))
         self.chart.show_years(summary.series.years if summary.series else ())
-        self.scenes.show_choice(summary.choice or ())
+        self.account.show_account(statements(summary))
+        self.unassessed.say(_describe_unassessed(summary))
+        self.scenes.show_scenes(summary.images if Scenes(summary).is_by_period else ())
         self._fill_table(summary)
         self.show()
 
@@ -133,33 +141,44 @@ class YearChart(QWidget):
 
 
 class SceneTable(QWidget):
-    """Which scene was chosen for each year, and how clear the others were."""
+    """Each year's scenes, and how much of the area was clear in each."""
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.heading = Note(self)
-        self.table = NumberTable([tr("Scene"), tr("Area clear")])
+        self.table = NumberTable([tr("Scenes"), tr("Area clear")])
         column(self, self.heading, self.table)
 
-    def show_choice(self, scenes: Sequence[SceneChoice]) -> None:
-        heading = tr("{chosen} of {count} scenes chosen. Open a row for that year's others.")
-        chosen = sum(scene.chosen for scene in scenes)
-        self.heading.say(heading.format(chosen=chosen, count=len(scenes)))
+    def show_scenes(self, scenes: Sequence[MappedImage]) -> None:
+        heading = tr("{used} of {count} scenes have clear ground. Each counts where it is clear.")
+        used = sum(bool(scene.clear) for scene in scenes)
+        self.heading.say(heading.format(used=used, count=len(scenes)))
         self.table.clear()
         for year, grouped in groupby(scenes, lambda scene: (scene.date or "")[:4]):
             of_year = list(grouped)
-            rows = [_scene_row(scene) for scene in of_year if scene.chosen]
-            rows = rows or [table_row(tr("{year}: none chosen").format(year=year))]
-            rows[-1].addChildren([_scene_row(scene) for scene in of_year if not scene.chosen])
-            self.table.addTopLevelItems(rows)
+            mean = sum(scene.clear or 0 for scene in of_year) / len(of_year)
+            parent = table_row(f"{year} ({len(of_year)})", percent(mean))
+            parent.addChildren([_scene_row(scene) for scene in of_year])
+            self.table.addTopLevelItem(parent)
         self.table.fit()
         self.setVisible(bool(scenes))
 
 
+def _describe_unassessed(summary: Summary) -> str:
+    """Why, for the period that lacks the most. The table's tips have every layer's."""
+    layers = summary.of_kind(CLEARING) or summary.layers
+    worst = max(layers, key=lambda layer: layer.not_assessed_hectares)
+    if not worst.not_assessed_hectares:
+        return ""
+    arguments = {"period": period(worst), "reasons": why_not_assessed(worst)}
+    return language().say("report_why_not_assessed", arguments)
+
+
 def _total_row(kind: str, layers: Sequence[Layer]) -> QTreeWidgetItem:
-    """Change adds up over the periods. Cover does not, so its latest is shown."""
+    """Change adds up over the periods. Cover does not, so a late date is shown."""
     if not KINDS[kind].is_change:
-        return _layer_row(layers[-1], tr("{kind}, latest").format(kind=kind_name(kind)))
+        latest = latest_well_assessed(layers)
+        return _layer_row(latest, layer_name(latest))
     total = table_row(kind_name(kind), hectares(sum(layer.hectares for layer in layers)))
     total.setToolTip(1, tr("The sum of all the periods. Open the row for each."))
     return total
@@ -169,17 +188,16 @@ def _layer_row(layer: Layer, name: str = "") -> QTreeWidgetItem:
     areas = [hectares(layer.hectares), hectares(layer.not_assessed_hectares)]
     item = table_row(name or period(layer), *areas)
     item.setToolTip(1, tr("Patches: {count}").format(count=layer.patches))
-    obscured = tr("{hectares} ha of this is cloud, shadow or snow")
-    item.setToolTip(2, obscured.format(hectares=hectares(layer.obscured_hectares)))
+    item.setToolTip(2, tooltip(why_not_assessed(layer)))
     return item
 
 
-def _scene_row(scene: SceneChoice) -> QTreeWidgetItem:
-    row = table_row(scene.date or "", percent(scene.clear))
+def _scene_row(scene: MappedImage) -> QTreeWidgetItem:
+    name = scene.date or ""
+    if scene.out_of_leaf and scene.clear:
+        name = tr("{date}, out of leaf").format(date=name)
+    row = table_row(name, percent(scene.clear or 0))
     row.setToolTip(0, tooltip(scene.name))
-    font = row.font(0)
-    font.setBold(scene.chosen)
-    row.setFont(0, font)
     return row
 
 

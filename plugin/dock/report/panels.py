@@ -15,10 +15,11 @@ from qgis.PyQt.QtWidgets import QHBoxLayout, QPushButton, QTreeWidgetItem, QWidg
 
 from ....backend.contract.codec import decode
 from ....backend.contract.kinds import CLEARING
-from ....backend.contract.results.analysis import LayerTotals
+from ....backend.contract.results.analysis import LayerTotals, Statements
 from ...layers.names import area_breakdown, by_kind, kind_name
 from ...processing.base import Parameters
 from ...wording import hectares, tr
+from ..account import AccountPanel
 from ..runner import Runner
 from ..widgets import Note, NumberTable, bullets, column, in_colour, open_on_desktop, table_row
 
@@ -31,7 +32,8 @@ class ReportTotalsPanel(QWidget):
         self.table = NumberTable([tr("What counts, in all periods"), tr("Hectares")])
         self.note = Note(self)
         self.runner = Runner()  # its own, so that the tab's buttons needn't wait for it
-        column(self, self.table, self.note, self.runner)
+        self.account = AccountPanel()
+        column(self, self.table, self.note, self.account, self.runner)
         self._pending: Parameters | None = None  # to run once the runner is free
         self._is_cancelled = False  # whether the last run's answer is no longer wanted
         self.runner.busy_changed.connect(self._run_pending, Qt.ConnectionType.QueuedConnection)
@@ -46,6 +48,7 @@ class ReportTotalsPanel(QWidget):
     def clear(self, note: str = "") -> None:
         self._cancel()
         self.table.hide()
+        self.account.hide()
         self.note.say(note)
         self.runner.status.say("")
 
@@ -53,6 +56,7 @@ class ReportTotalsPanel(QWidget):
         self._pending = None
         self._is_cancelled = True
         self.table.setEnabled(False)
+        self.account.setEnabled(False)
         self.runner.cancel()
 
     def _run_pending(self) -> None:
@@ -66,6 +70,7 @@ class ReportTotalsPanel(QWidget):
             self.runner.status.say("")
         elif not self.table.isEnabled():  # the run failed, and the runner says why
             self.table.hide()
+            self.account.hide()
 
     def _show_totals(self, outputs: Parameters) -> None:
         if self._is_cancelled:
@@ -80,6 +85,8 @@ class ReportTotalsPanel(QWidget):
         self.table.setEnabled(True)
         self.table.setVisible(bool(layers))
         self.note.say(_totals_note(layers))
+        self.account.show_account(decode(Statements, json.loads(outputs["ACCOUNT"])))
+        self.account.setEnabled(True)
 
 
 class WrittenFilesPanel(QWidget):

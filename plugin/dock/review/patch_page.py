@@ -261,7 +261,7 @@ class PatchPage(ReviewPage):
         self._main_map.highlight.clear()
         if self.patch is None:
             overview = QgsGeometry.fromRect(result.extent.scaled(_OVERVIEW_SCALE))
-            dates = self._current_layer(review).dates
+            dates = result.scenes.clearest(self._current_layer(review).dates)
             self.viewer.show_target(ViewTarget(overview, dates), outlined=False)
             return
         target = _view_target(review, self.patch)

@@ -119,7 +119,7 @@ class SamplePage(ReviewPage):
             return
         self._main_map.hide_results()
         self._show_progress(self.sample)
-        self._show_imagery(self.sample, self.result.pixel_size)
+        self._show_imagery(self.sample, self.result)
 
     def leave(self) -> None:
         self.viewer.stop()
@@ -161,12 +161,14 @@ class SamplePage(ReviewPage):
         self.index += by
         self.enter()
 
-    def _show_imagery(self, sample: SampleFile, pixel_size: float) -> None:
+    def _show_imagery(self, sample: SampleFile, result: LocatedResult) -> None:
+        # The layer's scenes, since a patch's own would give away that one is mapped here.
+        dates, pixel_size = result.scenes.clearest(self.layer.dates), result.pixel_size
+
         def target(index: int) -> ViewTarget:
             location = sample.points[index].location
             pixel = QgsRectangle.fromCenterAndSize(location, pixel_size, pixel_size)
-            # The layer's dates, since a patch's own would give away that one is mapped here.
-            return ViewTarget(QgsGeometry.fromRect(pixel), self.layer.dates, _PIXELS_SHOWN)
+            return ViewTarget(QgsGeometry.fromRect(pixel), dates, _PIXELS_SHOWN)
 
         upcoming = sample.next_unanswered(self.index)
         self.viewer.show_target(target(self.index), None if upcoming is None else target(upcoming))

@@ -25,8 +25,8 @@ from qgis.PyQt.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from ....backend.contract.codec import Json, decode
 from ....backend.contract.jobs import PicturesJob
-from ....backend.contract.kinds import VEGETATION
 from ....backend.contract.results.report import PicturesResult
+from ....backend.contract.results.scenes import Scenes
 from ....backend.contract.results.summary import Summary
 from ...credentials import redact
 from ...layers.results import is_result
@@ -264,9 +264,7 @@ def _pixmap(base64_jpeg: str) -> QPixmap:
 
 def _project_layers(summary: Summary, date: str) -> list[QgsRasterLayer]:
     """The project's rasters that have the name or the source of that date's image."""
-    # Each image has a vegetation layer, whose date is set even where the image's own is not.
-    dates = [layer.dates[0] for layer in summary.of_kind(VEGETATION)]
-    image = summary.images[dates.index(date)]
+    image = Scenes(summary).image(date)
     names = {image.name, *image.sources}
     inputs = [given for given in summary.job.images if given.source in names]
     names.update(given.name for given in inputs if given.name is not None)
