@@ -242,17 +242,17 @@ def _sheet_figures(context: ReportContext, areas: StandAreas) -> Iterator[Block]
         return
     by_period = _by_period(areas)
     spans = [
-        (layer.dates, {name: values[number] for name, values in by_period.items()})
+        (period(layer.dates), {name: values[number] for name, values in by_period.items()})
         for number, layer in enumerate(context.periods)
     ]
     if context.is_series:
-        spans.append((context.totals.statements.whole.dates, _whole_span(areas)))
+        spans.append((say("report_whole_span"), _whole_span(areas)))
     names = [name for name in (*SIGNS, "closing") if name not in ADJUSTMENTS or areas[name].any()]
     apart = [name for name in (GREEN_UP, "not_assessed") if name in areas]
     rows = []
-    for dates, values in spans:
+    for label, values in spans:
         figures = [float(values[name]) for name in (*names, *apart)]
-        rows.append([period(dates), *context.format_areas(figures)])
+        rows.append([label, *context.format_areas(figures)])
     header = headings("period", *(f"account_{name}" for name in names), *apart)
     yield table(header, rows, range(1, len(header)), total=context.is_series)
     if why := dict.fromkeys(

@@ -33,7 +33,8 @@ class AccountPanel(QWidget):
         for statement in (account.whole, *(account.periods if is_series else ())):
             row = _statement_row(statement, names)
             self.table.addTopLevelItem(row)
-            row.setExpanded(statement is account.whole)
+        self.table.topLevelItem(0).setExpanded(True)
+        _embolden(self.table.topLevelItem(0))
         self.table.fit()
 
         whole = account.whole
@@ -55,12 +56,15 @@ def _statement_row(statement: Statement, names: Sequence[str]) -> QTreeWidgetIte
     row.setToolTip(1, tr("The net change in vegetation"))
     for line in lines(statement, names):
         row.addChild(table_row(_words(f"account_{line.name}"), hectares(line.hectares)))
-    closing = row.child(row.childCount() - 1)
-    font = closing.font(0)
-    font.setBold(True)
-    for index in range(closing.columnCount()):
-        closing.setFont(index, font)
+    _embolden(row.child(row.childCount() - 1))
     return row
+
+
+def _embolden(row: QTreeWidgetItem) -> None:
+    font = row.font(0)
+    font.setBold(True)
+    for index in range(row.columnCount()):
+        row.setFont(index, font)
 
 
 def _words(message: str, **arguments: str) -> str:

@@ -18,7 +18,7 @@ from coppice.backend.contract.results.summary import Summary
 from coppice.plugin.dock.review.patch_panels import CAUSES_SETTING
 from coppice.plugin.dock.review.tab import REVIEWER_SETTING, ReviewTab
 from coppice.plugin.layers.results import add_map_result
-from coppice.plugin.resources import SAMPLE
+from coppice.plugin.resources import SAMPLE, SAMPLE_SERIES
 from coppice.plugin.review.layer import verdict_layer
 from coppice.plugin.review.result import reprojected
 from coppice.plugin.review.review import Remarks
@@ -187,8 +187,7 @@ def test_leaving_gives_back_the_view_unless_it_was_reprojected(dock, page, qgis_
 
 
 def test_shows_a_folder_of_scenes_on_each_patchs_own_dates(review, tmp_path, pictures):
-    scenes = shutil.copytree(SAMPLE, tmp_path / "scenes", ignore=shutil.ignore_patterns("*json"))
-    WORKERS.run(MapJob((Image(str(scenes)),), str(tmp_path / "series")))
+    WORKERS.run(MapJob((Image(str(SAMPLE_SERIES)),), str(tmp_path / "series")))
     review.result.select(tmp_path / "series")
     page = review.patches
     assert page.layer_choice.currentText().startswith("Clearing, all dates")

@@ -165,7 +165,7 @@ TEMPLATES = {
     "account_drawn": "Drawn in review, but not mapped",
     "account_closing": "Closing vegetation",
     "account_assessed": "The account is of the {hectares} ha whose change was assessed.",
-    "account_green_up": "A further {hectares} ha greened over, which is not vegetation.",
+    "account_green_up": "Green-up, {hectares} ha, is not vegetation, and stands apart.",
     "account_adjusted": "Clearing and regrowth are those that count. The opening and the close are "
     "as mapped, so the lines between show where the two differ.",
     "because_obscured": "cloud, shadow or snow",
