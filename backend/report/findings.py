@@ -219,7 +219,7 @@ def _vegetation_table(context: ReportContext, layers: Sequence[Layer]) -> Block:
         rows.append([context.date_caption(layer.dates[0]), *areas])
     header = headings("date", "vegetation", "not_assessed")
     if any(layer.not_assessed_hectares for layer in layers):
-        header += headings("why")
+        header += headings("reason")
         for row, layer in zip(rows, layers, strict=True):
             row.append(context.why_not_assessed(layer))
     return table(header, rows, range(1, 3))

@@ -48,14 +48,15 @@ def result(released):
     return released / "result"
 
 
-def test_the_model_maps_the_same_ground(released, result, run_map):
-    images = [str(SAMPLE / f"{year}-07-01.tif") for year in (2017, 2018, 2019)]
+@pytest.mark.parametrize("date", ["2017-07-01", "2019-07-01"])
+def test_the_model_maps_the_same_ground(released, result, run_map, date):
+    """One date alone, since 0.2.0 judged each so, and several now share one history."""
     out, old = released / "again", load(result / "summary.json")
-    new = run_map(IMAGES=images, MODEL=str(released / "model.onnx"), OUTPUT=str(out)).summary
+    images, model = [str(SAMPLE / f"{date}.tif")], str(released / "model.onnx")
+    new = run_map(IMAGES=images, MODEL=model, OUTPUT=str(out)).summary
     assert_kept([old["model"]], [new["model"]])
-    for entry in old["layers"]:
-        then, now = (gdal.Open(str(f / entry["path"])).ReadAsArray() for f in (result, out))
-        assert (then != now).mean() < 0.005  # engines differ near the threshold
+    then, now = (gdal.Open(str(f / f"vegetation_{date}.tif")).ReadAsArray() for f in (result, out))
+    assert (then != now).mean() < 0.005  # engines differ near the threshold
 
 
 def test_the_label_layer_is_known_and_takes_more(released, project):

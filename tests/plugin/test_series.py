@@ -78,7 +78,7 @@ def test_a_folder_in_and_hectares_by_year_out(tab, finish, scenes, project, monk
     ]
     lightness = [entry.color.lightness() for entry in classes]
     assert lightness == sorted(set(lightness), reverse=True)
-    assert cleared.isVisible() and not group.findGroup("Clearing").isVisible()
+    assert cleared.isVisible() and not group.findGroup("Clearing, last 4 of 5").isVisible()
     assert not any(kind.isExpanded() for kind in kinds)
     vegetation = group.findGroup("Vegetation, last 4 of 6").findLayers()
     assert [node.name().split()[-1] for node in vegetation] == dates[2:]

@@ -198,7 +198,7 @@ TEMPLATES = {
     "column_account_rejected": "-\u00a0Rejected (ha)",
     "column_account_drawn": "+\u00a0Drawn (ha)",
     "column_account_closing": "=\u00a0Closing (ha)",
-    "column_why": "Why",
+    "column_reason": "Reason",
     "column_year": "Year",
     "column_scenes": "Scenes",
     "column_scene_dates": "Dates, with the share that is clear (* out of leaf)",
