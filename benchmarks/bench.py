@@ -33,7 +33,7 @@ class Refused(Exception):
 def finish(job: Job) -> Json:
     outcome = run(job, lambda event: None)
     if not isinstance(outcome, Done):
-        raise Refused(job, outcome.message.id if isinstance(outcome, Failed) else "cancelled")
+        raise Refused(job, str(outcome.message) if isinstance(outcome, Failed) else "cancelled")
     return outcome.result
 
 

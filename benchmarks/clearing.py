@@ -28,7 +28,7 @@ def slider(data: Path, scratch: Path, minutes: float) -> None:
     bench = Bench(data / "test", scratch)
     images, labels = paint_rondonia(data, scratch)
     known = labels != UNKNOWN
-    settings = [(a, 50) for a in (0.1, 0.3, 1, 3, 10)] + [(1, p) for p in (99, 90, 10, 1)]
+    settings = [(a, 50) for a in (0.1, 0.3, 1, 3, 10)] + [(1, p) for p in (95, 90, 10, 5)]
     for bench.alpha, percent in settings:
         confidence = read(scratch / "out" / bench.map(*images)[CLEARING].confidence)[0][known]
         score = Confusion.of((confidence >= percent) & (confidence <= 100), labels[known] == 1)

@@ -95,7 +95,8 @@ def rows(side: int) -> list[Row]:
         Row("S2GLC, held out, vegetation", "IoU", case("s2glc"), 0.82),
         Row("Costa Rica, vegetation", "IoU", case("costa_rica")),
         Row("Cariboo, regrowth against lidar", "F1", case("cariboo")),
-        Row("The sample's account, pixel by pixel", "ha out", case("account"), most=0),
+        Row("The sample's account, pixel by pixel", "ha out", case("account", "*.tif"), most=0),
+        Row("The sample series' account", "ha out", case("account", "series/*.tif"), most=0),
         *clips,
         Row("burn-not-clearing", "% of the burn cleared", case("burn"), 75),
         Row("hls-cloud-missed, 06-08's cloud", "% masked", case("hls_cloud", 0), 95),
@@ -129,7 +130,7 @@ def measured(row: Row, cases: Cases) -> Score:
     except Refused as refusal:
         return Score("refused", note=refusal.reason)
     except CoppiceError as refusal:
-        return Score("refused", note=refusal.message.id)
+        return Score("refused", note=str(refusal.message))
 
 
 def figure(score: Score) -> str:

@@ -176,9 +176,9 @@ class Cases:
         share = maps.hectares(cleared) / max(maps.hectares(maps.masks[VEGETATION][0]), 1e-9)
         return Score(share, maps, _unassessed(cleared))
 
-    def account(self) -> Score:
+    def account(self, pattern: str) -> Score:
         """Hectares whose closing vegetation is not the opening, less clearing, plus regrowth."""
-        maps = self.map(*sorted(_SAMPLE.rglob("*.tif")))
+        maps = self.map(*sorted(_SAMPLE.glob(pattern)))
         covers, out = maps.masks[VEGETATION], 0.0
         if REGROWTH not in maps.masks:
             raise NotApplicable
