@@ -89,7 +89,7 @@ def run_features(job: FeaturesJob, emit: Emit) -> FeatureMaps:
     tile = _tile_at(job.centre, scene, grid, tiling)
 
     context = tiling.context(tile)
-    (pixels,) = Series([scene], grid, card.bands).read(context)
+    (pixels,) = Series([scene], grid, card.bands, levelled=card.levelled).read(context)
     features = Engine(model).encode(pixels.as_input(card.bands)).features
     if features is None or features.shape[1] < _COMPONENTS:
         raise CoppiceError("no_features", name=card.name)

@@ -48,7 +48,14 @@ def run_map(job: MapJob, emit: Emit) -> Summary:
         plan.read_order.cache(),
     ):
         # Bring the dates into register and to one radiometry, and find their seasons.
-        series = Series(plan.scenes, plan.grid, card.bands, plan.detector, progress.of("aligning"))
+        series = Series(
+            plan.scenes,
+            plan.grid,
+            card.bands,
+            plan.detector,
+            progress.of("aligning"),
+            levelled=card.levelled,
+        )
         calendar = replace(plan.calendar, clear=[date.clear for date in series.dates])
         facts = SceneFacts.of(series, plan.model, calendar, progress.repeat)
         progress.finish("aligning")

@@ -59,7 +59,7 @@ class Calendar:
     def years(self) -> Array:
         """Each date as a number, or NaN."""
         days = [as_day(date).toordinal() if date else np.nan for date in self.dates]
-        return np.array(days) / 365  # so that a span of whole years is never just short of them
+        return np.asarray(np.array(days) / 365)  # a span of whole years is then never just short
 
     @cached_property
     def period_of(self) -> Array:

@@ -26,7 +26,7 @@ _FULL_LEAF = (152, 258)  # the days of the year from June to mid-September, in t
 _SAME_SEASON = 45  # days
 # Where leaves may be down, a few browned woods show that they are. Elsewhere it takes most of them.
 _BROWNED_SHARE_IN_WINTER, _BROWNED_SHARE = 0.15, 0.5
-_LEAFLESS_SHARE_IN_WINTER, _LEAFLESS_SHARE = 0.05, 0.2
+_LEAFLESS_SHARE_IN_WINTER, _LEAFLESS_SHARE = 0.05, 0.3
 _TOO_LARGE_TO_FELL = 2000  # hectares
 
 
@@ -104,7 +104,9 @@ def _season(sample: SeasonSample, woods: Array, date: int) -> Season:
         return may_be_winter and not in_anchors_season  # there is only the calendar to go by
 
     dormant = tuple(is_dormant(types == number) for number in range(_TYPES))
-    has_bare_woods = any(dormant) or sample.leafless(date) > least_leafless
+    # Ground that is as brown in every season is dry grass or scrub, whatever it looks like.
+    may_all_be_bare = may_be_winter or not _spans_seasons(sample)
+    has_bare_woods = any(dormant) or (may_all_be_bare and sample.leafless(date) > least_leafless)
     is_settled = not any(dormant) and (in_anchors_season or not may_be_winter)
     if browned.sum() < _FEWEST_PIXELS:
         return Season(dormant, has_bare_woods, is_settled)
@@ -133,8 +135,17 @@ def _lasting_woods(sample: SeasonSample) -> Array:
     return lasting
 
 
-def _is_same_season(first: datetime.date | None, second: datetime.date | None) -> bool:
+def _spans_seasons(sample: SeasonSample) -> bool:
+    first = sample.days[0]
+    return first is not None and any(
+        day and not _is_same_season(day, first, 2 * _SAME_SEASON) for day in sample.days
+    )
+
+
+def _is_same_season(
+    first: datetime.date | None, second: datetime.date | None, days: int = _SAME_SEASON
+) -> bool:
     if first is None or second is None:
         return False
     apart = abs((first - second).days) % 365.25
-    return min(apart, 365.25 - apart) <= _SAME_SEASON
+    return min(apart, 365.25 - apart) <= days

@@ -48,6 +48,7 @@ class Card:
     trade_off: list[list[float]] = field(default_factory=list)  # alpha, precision and recall
     untested: str = ""
     format: int = FORMAT
+    levelled: bool = False  # it wants the darkest plants of a scene brought to a standard colour
     messages: dict[str, Message] = field(default_factory=dict)  # by the English that each gives
 
     def __post_init__(self) -> None:

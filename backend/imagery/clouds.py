@@ -24,6 +24,8 @@ ROLES = ("blue", "green", "red", "nir")
 INPUTS = (*ROLES, "swir1")
 _SHRINK = 2  # the network's pixels are this many times as wide as the map's
 _STRIDE = 4
+_SURE, _FAINT = -0.5, -2.5  # log-odds: a faint veil counts beside a sure one
+_FAINT_REACH = 6
 _FRINGE = 2  # of the network's pixels: a cloud's rim is fainter than it can see
 
 Detector = Callable[[Pixels], Array]
@@ -43,11 +45,12 @@ def _find(pixels: Pixels) -> Array:
     rows, columns = pixels.present.shape
     image = _shrunk(pixels)
     logits = _session().run(None, {"image": image[None]})[0][0, 0]
-    found = (logits > 0) & (image[0] > 0)
+    logits = np.where(image[0] > 0, logits, 2 * _FAINT)
+    # What is as small as a roof is no cloud.
+    found = np.asarray(cv2.erode(logits, np.ones((2, 2))) > _SURE)
     if found.any():
-        # What is as small as a roof is no cloud, and the history can bear a speck that is.
-        opened = cv2.morphologyEx(found.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3)))
-        found = _grown(np.asarray(opened).view(bool), _FRINGE)
+        faint = _grown(found, _FAINT_REACH) & (logits > _FAINT)
+        found = _grown(faint, _FRINGE)
     return np.asarray(found.repeat(_SHRINK, 0).repeat(_SHRINK, 1)[:rows, :columns])
 
 

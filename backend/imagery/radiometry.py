@@ -22,6 +22,10 @@ _BROWN = 0.65  # the blue of soil and slash, as a share of their red
 _DIMMING = 1.5  # blue light lost for each unit added; clean air takes more, and thin haze less
 _FALL_OFF = 3.75  # between air's fourth power of the wavelength and dust's first
 
+# The darkest tenth of the plants in a usual scene with woods, and how far one is moved to match.
+_DARK_PLANTS = {"blue": 0.014, "green": 0.030, "red": 0.016}
+_MOST_LEVELLING = 0.015
+
 _FEWEST_PIXELS = 30
 _UNCHANGED_SHARE = 0.5
 _REFITS = 8
@@ -47,8 +51,8 @@ class Correction:
         return replace(pixels, bands=self.of(pixels.bands))
 
     def then(self, other: Correction) -> Correction:
-        if not other.gains:
-            return self
+        if not self.gains or not other.gains:
+            return self if self.gains else other
         gains = {role: gain * other.gains[role] for role, gain in self.gains.items()}
         offsets = {r: v * other.gains[r] + other.offsets[r] for r, v in self.offsets.items()}
         return Correction(gains, offsets)
@@ -83,6 +87,22 @@ def without_haze(blue: float) -> Correction:
         gains[role] = 1 / (1 - min(_DIMMING * blue, 0.3) / wavelength)
         offsets[role] = -blue * wavelength**-_FALL_OFF * gains[role]
     return Correction(gains, offsets)
+
+
+def levelling(spectra: Spectra) -> Correction:
+    """Brings the scene's darkest plants to a standard colour.
+
+    Atmospheric corrections differ by as much as a wood does from a meadow. The move is bounded,
+    since where there is no wood the darkest plants are crops.
+    """
+    is_plant = ndvi(spectra) > 0.55
+    if is_plant.sum() < max(0.02 * np.isfinite(spectra["nir"]).sum(), _FEWEST_PIXELS):
+        return UNCORRECTED
+    offsets = dict.fromkeys(MICRONS, 0.0)
+    for role, usual in _DARK_PLANTS.items():
+        excess = np.quantile(spectra[role][is_plant], 0.1) - usual
+        offsets[role] = -float(np.clip(excess, -_MOST_LEVELLING, _MOST_LEVELLING))
+    return Correction(dict.fromkeys(MICRONS, 1.0), offsets)
 
 
 def choose_anchor(dates: Sequence[Spectra]) -> int:

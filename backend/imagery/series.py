@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -20,7 +21,8 @@ from .windows import spread
 
 _SAMPLE_SIDE, _SAMPLE_COUNT = 128, 3
 _MOST_SPECTRA = 4000  # pixels of each date that stay in memory
-_LEAST_CLEAR = 0.3  # of a sample window, for other dates to be aligned with it
+_NEARLY_CLEAR = 0.85  # of the sample, for other dates to be aligned with it
+_LIKELY_SHIFT = 3  # pixels; through gaps in cloud, a larger one is more likely a false match
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class Series:
         wanted: Sequence[str],
         detector: clouds.Detector | None = None,
         on_progress: Callable[[float], None] = lambda done: None,
+        *,
+        levelled: bool = False,
     ) -> None:
         # A band that one date lacks is dropped from all, or its absence would look like change.
         shared = set.intersection(*(scene.roles for scene in scenes))
@@ -61,7 +65,7 @@ class Series:
         self.anchor = 0  # the date whose radiometry the others are given
         self._align(readers, on_progress)
         if self.is_multispectral:
-            self._match()
+            self._match(levelled)
 
     def read(self, window: Window) -> list[Pixels]:
         return [self.read_date(date, window) for date in range(len(self.dates))]
@@ -106,21 +110,38 @@ class Series:
             return [self._screened(reader, window) for window in self.sample_windows]
 
         # The first clear date is the reference. The latest serves where too much has changed since.
-        references: list[list[Pixels]] = []
-        for reader in readers:
-            sample = read_sample(reader)
-            matches = (measure_shift(reference, sample) for reference in references)
-            shift = next(filter(None, matches), None) if references else (0, 0)
+        first, reference = self._reference(readers, read_sample)
+        references = [reference]
+        for number, reader in enumerate(readers):
+            sample = reference if number == first else read_sample(reader)
+            clear = _clear_share(sample)
+            matches = (measure_shift(other, sample) for other in references)
+            shift = (0, 0) if number == first or not sample else next(filter(None, matches), None)
+            if shift and self.is_multispectral and clear < _NEARLY_CLEAR:
+                shift = shift if math.hypot(*shift) < _LIKELY_SHIFT else None
             if shift and any(correction(shift)):
                 reader = Reader(reader.scene, self.grid, reader.roles, correction(shift))
                 sample = read_sample(reader)
-            if any(part.clear.mean() > _LEAST_CLEAR for part in sample):
-                references = [*references[:1], sample]
-            present = sum(np.count_nonzero(part.present) for part in sample)
-            clear = sum(np.count_nonzero(part.clear) for part in sample)
-            self.dates.append(Date(reader, shift, clear / max(present, 1) if sample else 1.0))
+            if number > first and clear >= _NEARLY_CLEAR:
+                references = [reference, sample]
+            self.dates.append(Date(reader, shift, clear))
             if self.is_multispectral:
                 self.spectra.append(self._spectra_of(sample))
+
+    @staticmethod
+    def _reference(
+        readers: Sequence[Reader], read_sample: Callable[[Reader], list[Pixels]]
+    ) -> tuple[int, list[Pixels]]:
+        """The first date that is nearly clear, or else the clearest, with its sample."""
+        best_sample: list[Pixels] = []
+        best, most = 0, -1.0
+        for number, reader in enumerate(readers):
+            sample = read_sample(reader)
+            if (clear := _clear_share(sample)) > most:
+                best, best_sample, most = number, sample, clear
+            if clear >= _NEARLY_CLEAR:
+                break
+        return best, best_sample
 
     def _spectra_of(self, sample: Sequence[Pixels]) -> Spectra:
         clear = self.thinned([part.clear for part in sample])
@@ -129,19 +150,27 @@ class Series:
             for role in sample[0].bands
         }
 
-    def _match(self) -> None:
+    def _match(self, levelled: bool) -> None:
         self.anchor = radiometry.choose_anchor(self.spectra)
         anchor = self.spectra[self.anchor]
         clean_anchor = radiometry.without_haze(radiometry.measure_haze(anchor))
+        level = radiometry.levelling(clean_anchor.of(anchor)) if levelled else UNCORRECTED
         for number, spectra in enumerate(self.spectra):
             haze = radiometry.measure_haze(spectra)
             fit = None if number == self.anchor else radiometry.match(spectra, anchor)
             whole = fit.then(clean_anchor) if fit else radiometry.without_haze(haze)
             is_matched = number == self.anchor or fit is not None
             self.dates[number] = replace(
-                self.dates[number], haze=haze, correction=whole, is_matched=is_matched
+                self.dates[number], haze=haze, correction=whole.then(level), is_matched=is_matched
             )
         self.spectra = [
             date.correction.of(spectra)
             for date, spectra in zip(self.dates, self.spectra, strict=True)
         ]
+
+
+def _clear_share(sample: Sequence[Pixels]) -> float:
+    """Of the ground that has data. One picture needs no sample, and is clear."""
+    present = sum(np.count_nonzero(part.present) for part in sample)
+    clear = sum(np.count_nonzero(part.clear) for part in sample)
+    return float(clear / max(present, 1)) if sample else 1.0

@@ -27,7 +27,8 @@ ENCODE_OUTPUTS = ["vegetation", "leafless", "features"]
 COMPARE_INPUTS = ["before", "after", "before_forest", "after_forest", "alpha"]
 # These read no neighbouring pixel, and nor does a convolution of one pixel.
 _POINTWISE = {
-    *("Add", "Sub", "Mul", "Neg", "Min", "Log", "Relu", "Sigmoid", "BatchNormalization", "Gemm"),
+    *("Add", "Sub", "Mul", "Neg", "Div", "Abs", "Min", "Log", "Exp", "Relu", "Sigmoid", "Gemm"),
+    "BatchNormalization",
     *("MatMul", "Constant", "Cast", "Identity", "Slice", "Split", "Transpose", "Unsqueeze"),
 }
 

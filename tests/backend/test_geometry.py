@@ -17,8 +17,10 @@ from affine import Affine
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rasterio.windows import Window
+from support import Raster
 
 from coppice.backend.change.periods import LayerPlan
+from coppice.backend.change.predictor import DATE_BITS
 from coppice.backend.imagery.area import Area
 from coppice.backend.imagery.grid import Grid
 from coppice.backend.imagery.windows import box, overlap, spread, within
@@ -56,10 +58,12 @@ def large_patches(mask, min_pixels):
 
 
 def planes_of(mask):
-    """Its confidence, and the date that each pixel was compared with."""
+    """Its confidence, and the date on which each pixel last stood, which changes in blotches."""
     random = np.random.default_rng(0)
-    sure, rest = random.integers(50, 101, mask.shape), random.choice([0, 49, 254, 255], mask.shape)
-    return np.array([np.where(mask, sure, rest), random.integers(0, 3, mask.shape)], "uint8")
+    sure = random.integers(50, 101, mask.shape)
+    rest = random.choice([0, 49, 253, 254, 255], mask.shape)
+    dates = random.integers(0, 3, (8, 8)).repeat(5, 0).repeat(5, 1)
+    return np.array([np.where(mask, sure, rest), dates[: len(mask), : mask.shape[1]]], "uint8")
 
 
 def as_on_a_cluster(function, items):
@@ -67,15 +71,29 @@ def as_on_a_cluster(function, items):
         yield pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(function))(item)))
 
 
+def write(folder, confidences, dates, size, min_pixels=1, area=None):
+    """The layers and the account of a series, from each period's planes. A pixel is a hectare."""
+    periods = len(dates)
+    grid = Grid(None, Affine(2, 0, 100, 0, -2, 300), *dates[0].shape[::-1], 10_000)
+    area = area or Area(grid.window)
+    layers = [LayerPlan("vegetation", n, (DATES[n],), f"v{n}") for n in range(periods + 1)]
+    for kind in ("clearing", "regrowth"):
+        layers += [LayerPlan(kind, n, DATES[n : n + 2], f"{kind}{n}") for n in range(periods)]
+    date_bytes = [(plane >> 8 * byte).astype("uint8") for plane in dates for byte in range(3)]
+    touched = list(filter(area.touches, blocks(dates[0], size)))
+    writer = LayerWriter(Path(folder), grid, area, touched, min_pixels, as_on_a_cluster, DATES)
+    read = partial(read_plane, [*confidences, *date_bytes])
+    return grid, *writer.write(layers, read, lambda done: None)
+
+
 def written_layer(planes, size, min_pixels=1, area=None):
-    """A layer's entry, its rows with outlines in pixels, and its rasters. A pixel is a hectare."""
-    grid = Grid(None, Affine(2, 0, 100, 0, -2, 300), *planes[0].shape[::-1], 10_000)
-    area, layer = area or Area(grid.window), LayerPlan("clearing", (2, 3), DATES[2:], "cleared")
-    touched = list(filter(area.touches, blocks(planes[0], size)))
+    """The entry of a clearing in forest, its rows with outlines in pixels, and its rasters."""
+    forest = np.full_like(planes[0], 90)
+    confidences = [forest, np.maximum(planes[0], 90), planes[0], 0 * forest]
+    dates = [planes[1].astype("int32") << DATE_BITS | 3]
     with tempfile.TemporaryDirectory() as folder:
-        writer = LayerWriter(Path(folder), grid, area, touched, min_pixels, as_on_a_cluster, DATES)
-        (entry,) = writer.write([layer], partial(read_plane, planes), lambda done: None)
-        _, _, wkb, columns = pyogrio.raw.read(Path(folder, "patches.gpkg"))
+        grid, (*_, entry, _), _ = write(folder, confidences, dates, size, min_pixels, area)
+        _, _, wkb, columns = pyogrio.raw.read(Path(folder, "patches.gpkg"), layer="clearing0")
         rasters = {}
         for name in ("path", "confidence"):
             with rasterio.open(Path(folder, getattr(entry, name))) as file:
@@ -124,11 +142,11 @@ def test_patches_are_those_that_gdal_traces_from_the_sieved_mask(mask, size, min
 
     inside = area.mask(area.window)
     expected = large_patches(mask, min_pixels) & inside
-    assessed = inside & (planes[0] < 254)
+    assessed = inside & (planes[0] < 253)
     assert (written["path"] == np.where(assessed, expected, 255)).all()
     assert (written["confidence"] == np.where(assessed, planes[0], 255)).all()
     assert (entry.hectares, entry.assessed_hectares) == (expected.sum(), assessed.sum())
-    traced = rasterio.features.shapes(expected.view("uint8"), expected)
+    traced = rasterio.features.shapes(planes[1], expected)
     outlines = sorted(shapely.geometry.shape(shape).normalize().wkb for shape, _ in traced)
     assert sorted(row[0].normalize().wkb for row in rows) == outlines
     assert entry.patches == len(rows)
@@ -140,7 +158,39 @@ def test_patches_are_those_that_gdal_traces_from_the_sieved_mask(mask, size, min
         assert outline.is_valid
         assert outline.area == hectares
         assert confidence == np.round(planes[0][covering == number].mean() / 100, 3)
-        assert last_seen == DATES[planes[1][covering == number].min()]
+        assert {last_seen} == {DATES[date] for date in planes[1][covering == number]}
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 10_000), st.integers(5, 30), st.integers(1, 9))
+def test_the_account_balances_pixel_for_pixel_after_the_minimum_area(seed, size, min_pixels):
+    random, shape = np.random.default_rng(seed), (24, 24)
+    wooded = [random.random(shape) < 0.6]
+    for _ in range(3):
+        wooded.append(wooded[-1] ^ (random.random(shape) < 0.55))
+    wooded = np.array(wooded)
+    hidden = (random.random((4, 4, 4)) < 0.2).repeat(6, 1).repeat(6, 2)
+    compared = ~hidden[1:] & np.logical_or.accumulate(~hidden[:-1])
+    changes = [wooded[:-1] & ~wooded[1:], ~wooded[:-1] & wooded[1:]]
+    planes = [
+        np.where(hidden, 254, 90 * wooded),
+        *(np.where(compared, 90 * c, 254) for c in changes),
+    ]
+    confidences = list(np.concatenate(planes).astype("uint8"))
+    with tempfile.TemporaryDirectory() as folder:
+        dates = [np.ones(shape, "int32")] * 3
+        _, layers, account = write(folder, confidences, dates, size, min_pixels)
+        masks = np.array([Raster.open(Path(folder, layer.path)).values[0] for layer in layers], int)
+    vegetation, lost, gained = masks[:4], masks[4:7], masks[7:]
+
+    last_seen = vegetation[0]
+    for period, closing in enumerate(vegetation[1:]):
+        expected = last_seen - lost[period] + gained[period]
+        assert (closing == expected)[compared[period]].all()
+        last_seen = np.where(closing == 255, last_seen, closing)
+    for row in (account.whole, *account.periods):
+        assert row.opening - row.clearing + row.regrowth == row.closing
+    assert [row.assessed for row in account.periods] == compared.sum((1, 2)).tolist()
 
 
 @settings(max_examples=15)

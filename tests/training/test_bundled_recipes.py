@@ -6,26 +6,37 @@ import torch
 
 from coppice.backend.contract.messages import Message
 from coppice.backend.inference.engines.engine import Engine
-from coppice.backend.lab.recipes import aerial, landscapes, pictures, satellite
+from coppice.backend.lab.recipes import aerial, clouds, pictures, satellite
 from coppice.backend.lab.recipes.recipe import recipe_for
+from coppice.backend.lab.recipes.reflectance import ground, pairs
 from coppice.backend.models.catalogue import named
 from coppice.backend.models.file import load_model
 from coppice.backend.training.export import export
 from coppice.backend.training.loop import train
-from coppice.backend.training.networks.small import PictureNetwork, SpectralNetwork
+from coppice.backend.training.networks.reflectance import SeasonalNetwork
+from coppice.backend.training.networks.small import PictureNetwork
 from coppice.backend.training.pairs import PairBatch
 from coppice.backend.training.recipes import alpha_loss
 from coppice.backend.training.session import VEGETATION_IOU
 
 FOREST = np.array([[[0.02, 0.04, 0.02, 0.3, 0.14, 0.05]]], np.float32)
 SOIL = np.array([[[0.07, 0.1, 0.14, 0.24, 0.32, 0.24]]], np.float32)
-SPECTRA = landscapes.Spectra([FOREST], [SOIL], np.hstack([FOREST, SOIL]))
+POINTS = ground.Points([FOREST], [SOIL], np.hstack([FOREST, SOIL]), SOIL[0])
+TREES = np.tile(np.arange(96) < 48, (96, 1))
+CHIP = ground.Chip(np.where(TREES[..., None], FOREST, SOIL)[None], TREES.astype(np.float32))
+CHIPS = ground.Chips({"made up": (1, [CHIP])})
 
 
 def spectral_batch(random):
-    return PairBatch.of(
-        [landscapes.compose(random, landscapes.paint(random, SPECTRA), SPECTRA) for _ in range(4)]
+    return satellite.batch_of([pairs.compose(random, CHIPS, POINTS) for _ in range(4)])
+
+
+def test_composed_weather_hides_some_ground_and_leaves_some():
+    images, labels = zip(
+        *(clouds.compose(np.random.default_rng(n), CHIPS, POINTS) for n in range(30)), strict=True
     )
+    assert np.isfinite(images).all()
+    assert 0.1 < np.nanmean(labels) < 0.6
 
 
 def picture_batch(random):
@@ -52,14 +63,16 @@ def test_loss_is_the_papers_and_ignores_unknown_pixels():
 
 def test_a_trained_model_maps_without_torch(tmp_path):
     torch.manual_seed(0)
-    network = SpectralNetwork(6)
-    assert fit(network, spectral_batch, 200, tmp_path / "checkpoint")[VEGETATION_IOU] > 0.7
+    network = SeasonalNetwork()
+    assert fit(network, spectral_batch, 120, tmp_path / "checkpoint")[VEGETATION_IOU] > 0.7
     export(network, satellite.CARD).save(tmp_path / "model.onnx")
     model = load_model(tmp_path / "model.onnx")
     forest, soil = (
         Engine(model).encode(np.tile(s.T, (1, 32, 32))).vegetation for s in (FOREST, SOIL)
     )
     assert model.card == satellite.CARD
+    assert model.compares_pixel_by_pixel
+    assert not named("aerial").compares_pixel_by_pixel
     assert forest.mean() > 0.5 > soil.mean()
 
 

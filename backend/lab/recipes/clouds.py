@@ -13,11 +13,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ...arrays import Array
+from ...training.hardware import mixed_precision
 from ...training.loop import OnStep, Recipe, Scores, train
 from ...training.networks.base import conv
 from ...training.networks.reflectance import CONTRASTS, doubled, halving, log_reflectance
 from ...training.prediction import confusion
-from ...training.recipes import cross_entropy
+from ...training.recipes import alpha_loss
 from ...training.synthesis import shapes
 from .reflectance.ground import BLUE, NIR, SWIR, Chips, Points, read_chips, read_points
 from .reflectance.pairs import (
@@ -33,7 +34,7 @@ from .reflectance.pairs import (
 )
 from .reflectance.weather import WAVELENGTHS, fractal, relief, shadow, veil
 
-_BATCH, _STEPS = 12, 7000
+_BATCH, _STEPS = 12, 6000
 _SNOW = np.array([0.8, 0.8, 0.78, 0.7, 0.08, 0.07], np.float32)
 
 
@@ -74,7 +75,9 @@ def build(data: Path, work: Path, on_step: OnStep) -> bytes:
 
     def loss(rng: Generator) -> Tensor:
         images, labels = _batch(rng, chips, points, _BATCH)
-        return cross_entropy(network(images), labels)
+        with mixed_precision(network):
+            logits = network(images).float()
+        return alpha_loss(logits, labels, 1.2, bce_share=4)
 
     @torch.no_grad()
     def validate() -> Scores:
@@ -118,15 +121,16 @@ def compose(rng: Generator, chips: Chips, points: Points) -> tuple[Array, Array]
         hiding = share / 0.1
     elif choice < 0.6:
         if choice < 0.42:
-            image, taken = shadow(rng, image, rng.uniform(0.55, 0.92))
-            hiding = taken / 0.45
+            image, taken = shadow(rng, image, rng.uniform(0.6, 0.92))
+            # A paler shadow is no darker than conifers, and the change stage can bear it.
+            hiding = np.minimum(taken / 0.45, np.where(image[..., NIR] < 0.14, np.inf, 1))
         if choice > 0.2:
             albedo = (
                 shapes.log_uniform(rng, 0.035, 0.3)
                 if rng.random() < 0.6
                 else rng.uniform(0.4, 0.95)
             )
-            clouded, cloud = veil(rng, image, albedo)
+            clouded, cloud = veil(rng, image, albedo, albedo > 0.2 and rng.random() < 0.5)
             if rng.random() < 0.15:  # overcast
                 sheet = shapes.log_uniform(rng, 0.09, 0.8) * np.exp(0.15 * fractal(rng, SIZE, 20))
                 clouded = clouded * (1 - sheet[..., None]).clip(0) ** 2 + sheet[
@@ -143,7 +147,7 @@ def compose(rng: Generator, chips: Chips, points: Points) -> tuple[Array, Array]
         elif choice < 0.55:
             haze = rng.uniform(0, 0.035) * WAVELENGTHS ** -rng.uniform(0, 2)
         else:
-            haze = -rng.uniform(0, 0.018) * WAVELENGTHS ** -rng.uniform(0.5, 3) * (choice < 0.7)
+            haze = -rng.uniform(0, 0.022) * WAVELENGTHS ** -rng.uniform(0.5, 3) * (choice < 0.8)
         image = image * (1 - 1.5 * haze) + haze
     if rng.random() < 0.15:  # the older Landsats saturate
         image[..., :3] = image[..., :3].clip(0, rng.uniform(0.25, 0.5))
@@ -166,8 +170,8 @@ def _ground(rng: Generator, chips: Chips, points: Points) -> tuple[Array, Array]
     if rng.random() < 0.3:
         drop_leaves(rng, scene, 0)
     image = scene.images[0]
-    if rng.random() < 0.3:  # conifers, or any wood under a low sun
-        image *= 1 - trees[..., None] * rng.uniform(0, 0.4) * np.array(
+    if rng.random() < 0.4:  # conifers, or any wood under a low sun
+        image *= 1 - trees[..., None] * rng.uniform(0, 0.55) * np.array(
             [0.4, 0.6, 0.5, 1, 1, 1], np.float32
         )
     for _ in range(rng.integers(3)):

@@ -41,6 +41,7 @@ CARD = Card(
     margin=16,
     min_pixels=3,
     sees_trees=False,
+    levelled=True,
     licence="GPL-3.0-or-later",
 ).with_text(
     description=Message("card_about_satellite"),
@@ -56,22 +57,22 @@ CARD = Card(
 )
 
 _BATCH = 12
-_TEACHER_STEPS, _STEPS = 1000, 6000
+_TEACHER_STEPS, _STEPS = 800, 5000
 _EVERY_OTHER = np.s_[..., ::2, ::2]  # the heads read one pixel at a time, so a quarter will do
 
 
 def prepare(data: Path, work: Path) -> tuple[Siamese, Recipe, ValidationSets]:
-    chips, points = read_chips(data, False), read_points(data, False)
+    chips, points = read_chips(data, False).levelled(), read_points(data, False)
     network = SeasonalNetwork()
     first = _recipe(network, chips, points, _TEACHER_STEPS)
     train(network, first, work / "satellite-teacher.pt", lambda *_: True)
     chips = chips.taught_by(lambda image: encode(network, image)[0])
 
-    sets = _validation_sets(read_chips(data, True), read_points(data, True))
+    sets = _validation_sets(read_chips(data, True).levelled(), read_points(data, True))
     recipe = _recipe(network, chips, points, _STEPS)
     return (
         network,
-        replace(recipe, validate=validate_on(network, sets), validations=6, seed=1),
+        replace(recipe, validate=validate_on(network, sets), validations=4, seed=1),
         sets,
     )
 
@@ -79,7 +80,7 @@ def prepare(data: Path, work: Path) -> tuple[Siamese, Recipe, ValidationSets]:
 def _recipe(network: SeasonalNetwork, chips: Chips, points: Points, steps: int) -> Recipe:
     def loss(rng: Generator) -> Tensor:
         scenes = [compose(rng, chips, points) for _ in range(_BATCH)]
-        batch, alpha = _batch(scenes), draw_alpha(rng)
+        batch, alpha = batch_of(scenes), draw_alpha(rng)
         leafless = np.stack([_yes_or_no(scene.leafless) for scene in scenes], 1)
         with mixed_precision(network):
             cover, features = network.encode(batch.images)
@@ -103,9 +104,9 @@ def _validation_sets(chips: Chips, points: Points) -> ValidationSets:
     sets = []
     for name in ("europe_s2glc", "europe_chips"):
         scenes = [Scene.unchanged(c.dates[[0, 0]], c.trees) for c in chips.groups[name][1]]
-        sets.append((Message("card_set_place_held_out", {"place": name}), [_batch(scenes)]))
-    composed = _batch([compose(rng, chips, points) for _ in range(300)])
-    measured = _batch([patchwork(rng, points) for _ in range(150)])
+        sets.append((Message("card_set_place_held_out", {"place": name}), [batch_of(scenes)]))
+    composed = batch_of([compose(rng, chips, points) for _ in range(300)])
+    measured = batch_of([patchwork(rng, points) for _ in range(150)])
     return [
         *sets,
         (Message("card_set_places_composed"), [composed]),
@@ -113,7 +114,7 @@ def _validation_sets(chips: Chips, points: Points) -> ValidationSets:
     ]
 
 
-def _batch(scenes: Sequence[Scene]) -> PairBatch:
+def batch_of(scenes: Sequence[Scene]) -> PairBatch:
     no_forest = np.zeros((2, 2, len(BANDS)))
     return PairBatch.of(
         [ImagePair(s.images, _yes_or_no(s.trees), _yes_or_no(s.lost), no_forest) for s in scenes]

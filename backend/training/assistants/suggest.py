@@ -89,7 +89,7 @@ def _candidates(
     """Tiles spread over the grid that are mostly clear on every date."""
     bands = model.card.bands
     engine = Engine(model)
-    series = Series(scenes, grid, bands)
+    series = Series(scenes, grid, bands, levelled=model.card.levelled)
     # A small scene is cut finer, so that there are still six tiles for each that is wanted.
     side = (grid.width * grid.height / (6 * wanted)) ** 0.5
     side = int(np.clip(side, 16, model.card.window // 4))

@@ -83,7 +83,7 @@ def collect_pairs(
     for site, tiles in groupby(chosen, lambda pair: pair[0]):
         before, *afters = site.images
         scenes = [before.scene, Scene(tuple(image.sheet for image in afters))]
-        series = Series(scenes, site.grid, card.bands)
+        series = Series(scenes, site.grid, card.bands, levelled=card.levelled)
         forest = usual_forests(series, start)
         for _, tile in tiles:
             on_progress(0.2 + 0.8 * len(examples) / len(chosen))

@@ -75,7 +75,7 @@ def collect_examples(
     done = 0
     for site, tiles in groupby(chosen, lambda pair: pair[0]):
         scenes = [image.scene for image in site.images]
-        series = Series(scenes, site.grid, [*card.bands, "nir"])
+        series = Series(scenes, site.grid, [*card.bands, "nir"], levelled=card.levelled)
         for _, tile in tiles:
             done += 1
             on_progress(0.2 + 0.8 * done / len(chosen))

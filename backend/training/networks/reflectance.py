@@ -50,7 +50,7 @@ class ReflectanceNetwork(Siamese):
         self.up_half = nn.Conv2d(width, width, 1)
         self.mix = conv(width, width, 1)
         self.vegetation = nn.Conv2d(width, 1, 1)
-        self.pair = nn.Conv2d(2 * (self._SPECTRAL + width) + self._BANDS, 48, 1)
+        self.pair = nn.Conv2d(2 * (self._SPECTRAL + width + self._BANDS), 48, 1)
         self.fuse = nn.Sequential(nn.BatchNorm2d(48), nn.ReLU(), conv(48, 32, 1))
         self.change = AlphaHead(32)
 
@@ -83,7 +83,10 @@ class ReflectanceNetwork(Siamese):
     ) -> Tensor:
         difference = after[:, : self._BANDS] - before[:, : self._BANDS]
         difference = 2 * functional.conv2d(difference, self.contrasts)
-        fused = self.fuse(conv_on_parts(self.pair, [before, after, difference]))
+        # A veil adds as much blue as red, which logarithms hide.
+        added = after[:, : self._BANDS].exp() - before[:, : self._BANDS].exp()
+        added = 3 * added / (added.abs() + 0.5)
+        fused = self.fuse(conv_on_parts(self.pair, [before, after, difference, added]))
         # On ground unlike any that it has seen, the two maps of vegetation still have their say.
         was_wooded, is_wooded = (self.vegetation(f[:, self._SPECTRAL :]) for f in (before, after))
         logits: Tensor = self.change([fused], alpha) + torch.minimum(was_wooded, -is_wooded)

@@ -15,6 +15,7 @@ import rasterio
 from numpy.random import Generator
 
 from ....arrays import Array
+from ....imagery.radiometry import levelling
 from ..files import read_image, read_label, read_table
 
 BANDS = ["blue", "green", "red", "nir", "swir1", "swir2"]
@@ -53,6 +54,22 @@ class Chips:
         _, chips = list(self.groups.values())[rng.choice(len(shares), p=shares / shares.sum())]
         return chips[rng.integers(len(chips))]
 
+    def levelled(self) -> Chips:
+        """As the read path gives them. One with no woods also stays as it is, as it would in a
+        wider scene that has some.
+        """
+
+        def both(chip: Chip) -> list[Chip]:
+            moved = replace(chip, dates=np.stack([level(date, date) for date in chip.dates]))
+            return [moved, moved if (chip.trees == 1).mean() > 0.03 else chip]
+
+        return Chips(
+            {
+                n: (s, [c for chip in chips for c in both(chip)])
+                for n, (s, chips) in self.groups.items()
+            }
+        )
+
     def taught_by(self, teacher: Callable[[Array], Array]) -> Chips:
         """With the unknown ground labelled, where the teacher is sure of it."""
 
@@ -80,6 +97,13 @@ class Points:
 def ndvi(spectra: Array) -> Array:
     red, nir = spectra[..., RED], spectra[..., NIR]
     return np.asarray((nir - red) / (nir + red + 1e-6))
+
+
+def level(images: Array, anchor: Array) -> Array:
+    """As the read path would, by the `anchor` date."""
+    offsets = levelling(dict(zip(BANDS, anchor[::2, ::2].T, strict=True))).offsets
+    moved = images + np.array([offsets.get(band, 0) for band in BANDS], np.float32)
+    return np.asarray(np.maximum(moved, 1e-3) * (images > 0))
 
 
 def read_chips(data: Path, held_out: bool) -> Chips:
@@ -137,9 +161,11 @@ def reflectance(path: Path) -> Array:
 
 
 def _without_dark_gaps(chip: Chip) -> Chip:
-    """S2GLC calls many dark woods open: thickets, hedges, and stands that were young in 2017."""
+    """S2GLC calls some dark woods open: thickets, hedges, and stands that were young in 2017."""
     smooth = cv2.blur(chip.dates[0, ..., :4].copy(), (3, 3))
-    is_dark = (smooth[..., GREEN] < 0.043) & (ndvi(smooth) > 0.6)
+    is_dark = (smooth[..., GREEN] < np.median(smooth[chip.trees == 1][:, GREEN])) & (
+        ndvi(smooth) > 0.6
+    )
     return replace(chip, trees=np.where(is_dark & (chip.trees == 0), np.nan, chip.trees))
 
 

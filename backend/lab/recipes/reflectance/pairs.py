@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from ....arrays import Array
 from ....training.synthesis import shapes
-from .ground import BLUE, GREEN, NIR, RED, SWIR, Chip, Chips, Points, ndvi
+from .ground import BLUE, GREEN, NIR, RED, SWIR, Chip, Chips, Points, level, ndvi
 from .weather import air, miscorrection, relief, shadow, veil
 
 SIZE = 64
@@ -46,15 +46,21 @@ class Scene:
 def compose(rng: Generator, chips: Chips, points: Points) -> Scene:
     if rng.random() < 0.12:
         scene = patchwork(rng, points)
+        if rng.random() < 0.7:
+            scene.images = level(scene.images, scene.images[0])
     else:
         chip = chips.draw(rng)
         scene = crop(rng, chip)
         if len(chip.dates) == 1:
-            if rng.random() < 0.22:
+            is_repainted = rng.random() < 0.22
+            if is_repainted:
                 _recolour(rng, scene, points)
             if rng.random() < 0.16:
                 _open_the_canopy(rng, scene, points)
+                is_repainted = True
             _vary_woods(rng, scene)
+            if is_repainted and rng.random() < 0.8:
+                scene.images = level(scene.images, scene.images[0])
             _farm(rng, scene, chips, points)
         _fell(rng, scene, chips, points)
         if rng.random() < 0.2:
@@ -186,11 +192,11 @@ def _vary_woods(rng: Generator, scene: Scene) -> None:
     image = scene.images[rng.integers(2)]
     stands = shapes.field(rng, SIZE, shapes.log_uniform(rng, 3, 25))
     if vigour < 0.8:  # conifers are dark in every band
-        scene.images[..., : RED + 1] *= 1 - trees * rng.uniform(0, 0.35)
+        scene.images[..., : RED + 1] *= 1 - trees * rng.uniform(0, 0.2)
     flush = rng.normal(0, 0.1) + rng.uniform(0, 0.12) * stands
     image *= np.exp(trees * flush[..., None] * _BROADLEAF)
     if rng.random() < 0.3:  # the first colours of autumn, or of drought
-        turned = rng.uniform(0, 0.16) * (1 + 0.5 * stands).clip(0, 2)
+        turned = rng.uniform(0, 0.13) * (1 + 0.5 * stands).clip(0, 2)
         image += trees * turned[..., None] * (_AUTUMN_CROWNS * (image > 0) - image)
 
 

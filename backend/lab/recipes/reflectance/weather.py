@@ -19,15 +19,15 @@ _EXPOSURE_LAGS = (0, 1, 2, 0.5, 2.5, 3)
 def air(rng: Generator, most: float | None = None) -> Array:
     """What the atmosphere adds to each band, after the read path has taken off what it can."""
     if most is None:
-        most = float(rng.choice([0, 0.015, 0.04, 0.08], p=[0.55, 0.27, 0.15, 0.03]))
+        most = float(rng.choice([0, 0.01, 0.03, 0.07], p=[0.62, 0.28, 0.08, 0.02]))
     fall_off = rng.uniform(2.5, 4) if most > 0.05 else rng.uniform(0, 3)
     return np.asarray(rng.uniform(0, most) * WAVELENGTHS**-fall_off, np.float32)
 
 
 def miscorrection(rng: Generator) -> Array:
     """An atmospheric correction may take off too much, or more of one colour than another."""
-    too_much = rng.uniform(0, 0.016) * (rng.random() < 0.2) * WAVELENGTHS ** -rng.uniform(0.5, 2.5)
-    tilt = rng.normal(0, 0.005) * (rng.random() < 0.4) * np.array([0, 0.7, 1, 0, 0, 0])
+    too_much = rng.uniform(0, 0.01) * (rng.random() < 0.2) * WAVELENGTHS ** -rng.uniform(0.5, 2.5)
+    tilt = rng.normal(0, 0.003) * (rng.random() < 0.4) * np.array([0, 0.7, 1, 0, 0, 0])
     return np.asarray(tilt - too_much, np.float32)
 
 
@@ -51,10 +51,15 @@ def shadow(rng: Generator, image: Array, depth: float) -> tuple[Array, Array]:
     return image * (1 - taken[..., None] * _SKYLIGHT ** rng.uniform(0, 1.3)).clip(0.02), taken
 
 
-def veil(rng: Generator, image: Array, albedo: float) -> tuple[Array, Array]:
+def veil(
+    rng: Generator, image: Array, albedo: float, is_cumulus: bool = False
+) -> tuple[Array, Array]:
     """Cloud, with the reflectance that it has at each pixel."""
     noise = fractal(rng, len(image), shapes.log_uniform(rng, 5, 70))
     rise = (noise - rng.uniform(-1.5, 1.5)).clip(0) * shapes.log_uniform(rng, 0.5, 4)
+    if is_cumulus:  # small, sharp and few
+        noise = fractal(rng, len(image), rng.uniform(2.5, 9))
+        rise = (noise - rng.uniform(0.8, 2)).clip(0) * rng.uniform(1.5, 6)
     cloud = albedo * np.tanh(rise)
     # A cloud moves between the exposures of the bands, so its rim is coloured.
     drift = rng.normal(0, rng.choice([0.2, 0.7, 1.8]), 2)
@@ -62,6 +67,6 @@ def veil(rng: Generator, image: Array, albedo: float) -> tuple[Array, Array]:
     colour = WAVELENGTHS ** -rng.uniform(-0.15, 0.15 if albedo > 0.25 else 0.6)
     if albedo < 0.1:  # a correction takes much of the blue from a thin one
         colour[:2] *= rng.uniform(0.75, 1.1) ** np.array([1, 0.5])
-    colour[4:] *= rng.uniform(0.5, 1)
+    colour[4:] *= rng.uniform(0.5, 1.3 if is_cumulus else 1.1)
     passed = (1 - bands) ** rng.uniform(1, 2)
     return np.asarray(image * passed + bands * colour, np.float32), cloud
