@@ -31,6 +31,7 @@ _UNCHANGED_SHARE = 0.5
 _REFITS = 8
 # What air and sun can do to a wood. Anything more is a change on the ground.
 _REDDEST_HAZE = 0.008  # red added, beyond the blue that is
+_CLEAN_AIR_RED = 0.33  # as a share of the blue that it adds
 _NIR_GAINS = (0.6, 1 / 0.6)
 _WORST_FIT = 0.16  # the relative error that is left on unchanged ground
 
@@ -108,7 +109,7 @@ def levelling(spectra: Spectra) -> Correction:
 def choose_anchor(dates: Sequence[Spectra]) -> int:
     """The most usual and least hazy of the dates that are clear and in full leaf."""
     clear = np.array([np.isfinite(spectra["nir"]).sum() for spectra in dates])
-    candidates = np.asarray(clear >= max(0.6 * clear.max(), 1)).nonzero()[0]
+    candidates = np.asarray(clear >= max(0.8 * clear.max(), 1)).nonzero()[0]
     if len(candidates) < 2:
         return int(clear.argmax())
     # The soil-adjusted index, as NDVI is highest in shade and after too strong a correction.
@@ -150,7 +151,11 @@ def match(date: Spectra, anchor: Spectra) -> Correction | None:
     added = mean_given - mean_wanted
     is_air = min(added[blue], 0) - _REDDEST_HAZE < added[red] < max(added[blue], 0) + _REDDEST_HAZE
     is_sun = _NIR_GAINS[0] * mean_wanted[nir] < mean_given[nir] < _NIR_GAINS[1] * mean_wanted[nir]
-    if not (is_air and is_sun and worst < _WORST_FIT):
+    # Haze hardly dims NIR, and a low sun adds no red. Leaf fall does both.
+    browning = added[red] - _CLEAN_AIR_RED * added[blue]
+    dimming = np.log(mean_wanted[nir] / mean_given[nir])
+    is_leaves = abs(browning) > 0.015 and dimming * np.sign(browning) > 0.2
+    if is_leaves or not (is_air and is_sun and worst < _WORST_FIT):
         return None
     return Correction(
         dict(zip(roles, gains.tolist(), strict=True)),
