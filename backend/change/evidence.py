@@ -20,7 +20,7 @@ from .seasons import BROWNED
 _MAY_BE_LEAFLESS = 0.25  # by the model; a false alarm only leaves ground unassessed
 _BROWN = 0.6  # NDVI, for a model that has no word on bare woods
 # A pixel that has moved less than this is not worth the change stage's time.
-_LEAST_NDVI_CHANGE, _LEAST_RED_RATIO = 0.04, 1.15
+_LEAST_NDVI_CHANGE, _LEAST_RED_RATIO = 0.05, 1.3
 
 
 @dataclass

@@ -25,6 +25,8 @@ THRESHOLD = 50  # percent
 SUREST = 4.0  # the most that one look counts for, however sure the model is
 _PLAIN = 1.1  # a chance of three in four
 _ONE_GOOD_LOOK = 3.0
+# The model's odds allow for how rare change is. That must count once in a run, not with every look.
+_RARITY = 1.0
 _LONGEST_MEMORY = 8  # looks, in the mean of a stretch
 _UNSEEN, _OPEN, _STANDING, _GREEN = range(4)
 _NEVER = -1
@@ -132,7 +134,7 @@ class _Tracker:
         """The last run has had no chance to gather more, so one good look will do."""
         last = len(self._calendar.years) - 1
         enough = min(self._calendar.enough_evidence[last], _ONE_GOOD_LOOK)
-        self._end_runs(self._score > enough)
+        self._end_runs(self._score > enough + _RARITY)
         np.copyto(self._opening, self._mean_cover(), where=self._is_first)
 
         history = self._history
@@ -194,10 +196,11 @@ class _Tracker:
         """Returns the weight that this look gets in each pixel's stretch."""
         compared = wooded | is_open
         # What is lost must have been there, and what is gained must be there now.
-        change = np.where(wooded, self._mean_cover(), look.cover)
-        np.minimum(change, comparison.change, out=change)
-        change = np.where(comparison.change > 0, change, comparison.change) * compared
-        self._extend_runs(date, change, look.is_settled)
+        there = np.where(wooded, self._mean_cover(), look.cover)
+        change = comparison.change
+        change = np.where(there > 0, change, np.minimum(change, there - _RARITY))
+        self._extend_runs(date, (change + _RARITY) * compared, look.is_settled)
+        change = np.minimum(change, there)
         self._note_near_misses(date, change, wooded, is_open)
 
         agrees = compared & (self._score == 0)
@@ -227,7 +230,9 @@ class _Tracker:
         if is_settled:
             self._run_is_settled |= differs
         else:  # a whole winter is one look, which the next summer may take back
-            np.minimum(self._score, SUREST - 0.5, out=self._score, where=~self._run_is_settled)
+            np.minimum(
+                self._score, SUREST + _RARITY - 0.5, out=self._score, where=~self._run_is_settled
+            )
         is_plainest = change > self._peak
         np.maximum(self._peak, change, out=self._peak)
         if date < len(self._calendar.years) - 1:
@@ -252,7 +257,8 @@ class _Tracker:
 
     def _end_ripe_runs(self, date: int, clear: Array) -> None:
         """A run is safe from this look once the ground has had time to grow over since it began."""
-        ripe = clear & self._run_is_settled & (self._score > self._calendar.enough_evidence[date])
+        enough = self._calendar.enough_evidence[date] + _RARITY
+        ripe = clear & self._run_is_settled & (self._score > enough)
         if ripe.any():
             years = self._calendar.years
             too_soon = years[date] - years[self._run_start] < self._calendar.growing_years
@@ -263,7 +269,8 @@ class _Tracker:
             return
         calendar, at = self._calendar, np.nonzero(where)
         state, is_first = self._state[at], self._is_first[at]
-        since, start, peak = self._last_unchanged[at], self._run_start[at], self._peak[at]
+        since, start = self._last_unchanged[at], self._run_start[at]
+        peak = np.maximum(self._peak[at] - _RARITY, 0.01)
         cover_sum = self._cover_sum[at]
 
         # A first stretch that was never sure is itself the glitch.
@@ -272,13 +279,14 @@ class _Tracker:
         needed = np.minimum(calendar.enough_evidence[start], most_needed)
         is_change = ~is_first | (np.abs(cover_sum) >= needed)
         may_be_weeds = is_gain & is_change & calendar.too_soon_for_trees(since, start)
+        sureness = np.minimum(peak, np.abs(cover_sum) / self._looks[at])
         for kind, chosen in (
             (CLEARING, is_change & (state == _STANDING)),
             (REGROWTH, is_change & is_gain & ~may_be_weeds),
             (GREEN_UP, may_be_weeds),
         ):
             pixels = at[0][chosen], at[1][chosen]
-            self._record(kind, pixels, peak[chosen], since[chosen], start[chosen])
+            self._record(kind, pixels, sureness[chosen], since[chosen], start[chosen])
 
         self._opening[at] = np.where(is_first, cover_sum / self._looks[at], self._opening[at])
         self._is_first[at] = ~is_change

@@ -77,7 +77,7 @@ class Calendar:
         clear = np.array(self.clear or [1.0] * len(self.dates))
         is_near = np.abs(self.years[:, None] - self.years) < 0.5
         nearby = is_near @ clear - clear
-        return np.asarray(1.5 * np.log(nearby.clip(1)) + np.log(max(clear.sum() / 3, 1)))
+        return np.asarray(1.2 * np.log(nearby.clip(1)) + np.log(max(clear.sum() / 3, 1)))
 
     @property
     def growing_years(self) -> float:

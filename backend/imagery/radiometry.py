@@ -27,13 +27,13 @@ _DARK_PLANTS = {"blue": 0.014, "green": 0.030, "red": 0.016}
 _MOST_LEVELLING = 0.015
 
 _FEWEST_PIXELS = 30
-_UNCHANGED_SHARE = 0.5
+_UNCHANGED_SHARES = 0.5, 0.25  # of the woods; the second is for where most were felled
 _REFITS = 8
 # What air and sun can do to a wood. Anything more is a change on the ground.
 _REDDEST_HAZE = 0.008  # red added, beyond the blue that is
 _CLEAN_AIR_RED = 0.33  # as a share of the blue that it adds
 _NIR_GAINS = (0.6, 1 / 0.6)
-_WORST_FIT = 0.16  # the relative error that is left on unchanged ground
+_WORST_FIT = 0.3  # the relative error that is left on unchanged ground, for each unit of its share
 
 
 @dataclass(frozen=True)
@@ -94,15 +94,17 @@ def levelling(spectra: Spectra) -> Correction:
     """Brings the scene's darkest plants to a standard colour.
 
     Atmospheric corrections differ by as much as a wood does from a meadow. The move is bounded,
-    since where there is no wood the darkest plants are crops.
+    since where there is no wood the darkest plants are crops. Only haze makes them bluer
+    than those, and widens the bound.
     """
     is_plant = ndvi(spectra) > 0.55
     if is_plant.sum() < max(0.02 * np.isfinite(spectra["nir"]).sum(), _FEWEST_PIXELS):
         return UNCORRECTED
+    dark = {role: np.quantile(spectra[role][is_plant], 0.1) for role in _DARK_PLANTS}
+    most = _MOST_LEVELLING + max(dark["blue"] - _CLEAR_BLUE, 0)
     offsets = dict.fromkeys(MICRONS, 0.0)
     for role, usual in _DARK_PLANTS.items():
-        excess = np.quantile(spectra[role][is_plant], 0.1) - usual
-        offsets[role] = -float(np.clip(excess, -_MOST_LEVELLING, _MOST_LEVELLING))
+        offsets[role] = -float(np.clip(dark[role] - usual, -_MOST_LEVELLING, most))
     return Correction(dict.fromkeys(MICRONS, 1.0), offsets)
 
 
@@ -134,17 +136,23 @@ def match(date: Spectra, anchor: Spectra) -> Correction | None:
         return None
     roles = list(anchor)
     given, wanted = (np.stack([s[role][ground] for role in roles]) for s in (date, anchor))
+    fits = (_match_on(share, given, wanted, roles) for share in _UNCHANGED_SHARES)
+    return next(filter(None, fits), None)
+
+
+def _match_on(share: float, given: Array, wanted: Array, roles: Sequence[str]) -> Correction | None:
+    """`given` and `wanted` are [roles, pixels], of which this share is taken as unchanged."""
     is_visible = np.isin(roles, _VISIBLE)
     red, blue, nir = (roles.index(role) for role in ("red", "blue", "nir"))
 
     # Felling and leaf fall add red, so the fit starts from the pixels that gained the least.
     reddening = (given[red] - wanted[red]) - (given[blue] - wanted[blue])
-    unchanged = reddening <= np.quantile(reddening, _UNCHANGED_SHARE)
+    unchanged = reddening <= np.quantile(reddening, share)
     for _ in range(_REFITS):
         gains, offsets = _fit(given[:, unchanged], wanted[:, unchanged], is_visible)
         fitted = given * gains[:, None] + offsets[:, None]
         errors = np.sqrt(np.square((fitted - wanted) / (np.abs(wanted) + 0.02)).mean(0))
-        worst = np.quantile(errors, _UNCHANGED_SHARE)
+        worst = np.quantile(errors, share)
         unchanged = errors <= worst
 
     mean_given, mean_wanted = given[:, unchanged].mean(1), wanted[:, unchanged].mean(1)
@@ -154,8 +162,8 @@ def match(date: Spectra, anchor: Spectra) -> Correction | None:
     # Haze hardly dims NIR, and a low sun adds no red. Leaf fall does both.
     browning = added[red] - _CLEAN_AIR_RED * added[blue]
     dimming = np.log(mean_wanted[nir] / mean_given[nir])
-    is_leaves = abs(browning) > 0.015 and dimming * np.sign(browning) > 0.2
-    if is_leaves or not (is_air and is_sun and worst < _WORST_FIT):
+    is_leaves = abs(browning) > 0.01 and dimming * np.sign(browning) > 0.2
+    if is_leaves or not (is_air and is_sun and worst < _WORST_FIT * share):
         return None
     return Correction(
         dict(zip(roles, gains.tolist(), strict=True)),
@@ -173,7 +181,7 @@ def _likely_woods(spectra: Spectra) -> Array:
     if is_green.sum() < 4 * _FEWEST_PIXELS:
         return np.isfinite(spectra["nir"])
     darkest = np.quantile(spectra["green"][is_green], 0.1)
-    return np.asarray(is_green & (spectra["green"] < darkest + 0.022))
+    return np.asarray(is_green & (spectra["green"] < darkest + 0.025))
 
 
 def _fit(given: Array, wanted: Array, is_visible: Array) -> tuple[Array, Array]:

@@ -34,7 +34,7 @@ from .reflectance.pairs import (
 )
 from .reflectance.weather import WAVELENGTHS, fractal, relief, shadow, veil
 
-_BATCH, _STEPS = 12, 6000
+_BATCH, _STEPS = 12, 9000
 _SNOW = np.array([0.8, 0.8, 0.78, 0.7, 0.08, 0.07], np.float32)
 
 
@@ -77,7 +77,7 @@ def build(data: Path, work: Path, on_step: OnStep) -> bytes:
         images, labels = _batch(rng, chips, points, _BATCH)
         with mixed_precision(network):
             logits = network(images).float()
-        return alpha_loss(logits, labels, 1.2, bce_share=4)
+        return alpha_loss(logits, labels, bce_share=6)
 
     @torch.no_grad()
     def validate() -> Scores:
@@ -174,6 +174,8 @@ def _ground(rng: Generator, chips: Chips, points: Points) -> tuple[Array, Array]
         image *= 1 - trees[..., None] * rng.uniform(0, 0.55) * np.array(
             [0.4, 0.6, 0.5, 1, 1, 1], np.float32
         )
+    if rng.random() < 0.25:  # chalk, stubble and new roofs
+        image *= 1 + rng.uniform(0, 1) * ((image[..., [2]] - 0.06) / 0.08).clip(0, 1)
     for _ in range(rng.integers(3)):
         water = WATER * tint(rng, 2) * shapes.log_uniform(rng, 0.25, 2)
         spectrum = shapes.one_of(rng, [water, vary(rng, CHAR), bare_spectrum(rng, points)])

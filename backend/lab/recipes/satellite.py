@@ -57,7 +57,7 @@ CARD = Card(
 )
 
 _BATCH = 12
-_TEACHER_STEPS, _STEPS = 800, 5000
+_TEACHER_STEPS, _STEPS = 800, 5500
 _EVERY_OTHER = np.s_[..., ::2, ::2]  # the heads read one pixel at a time, so a quarter will do
 
 
@@ -72,7 +72,7 @@ def prepare(data: Path, work: Path) -> tuple[Siamese, Recipe, ValidationSets]:
     recipe = _recipe(network, chips, points, _STEPS)
     return (
         network,
-        replace(recipe, validate=validate_on(network, sets), validations=4, seed=1),
+        replace(recipe, validate=validate_on(network, sets), validations=3, seed=1),
         sets,
     )
 

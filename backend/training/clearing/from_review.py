@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from ...analysis.features import FeatureTable, concatenate
-from ...analysis.totals import Account, Totals
+from ...analysis.pairs import ReviewedPair, reviewed_pairs
+from ...analysis.totals import Totals
 from ...contract.errors import CoppiceError
 from ...contract.events import Emit, Progress
 from ...contract.jobs import (
@@ -25,6 +26,7 @@ from ...contract.jobs import (
 )
 from ...contract.kinds import CLEARING
 from ...contract.messages import Message
+from ...contract.results.scenes import Scenes
 from ...contract.results.training import TrainResult
 from ...imagery.grid import Grid
 from ...outputs.geopackage import write_table
@@ -37,22 +39,22 @@ from .stages import PairSession
 
 
 def run_learn(job: LearnJob, emit: Emit) -> TrainResult:
-    """Each change layer that has verdicts becomes a labelled pair of its two dates."""
+    """Each two scenes between which a patch with a verdict changed become a labelled pair."""
     totals = Totals.of(job.result, Forest(), emit)
     result, summary = totals.result, totals.result.summary
-    reviewed = [a for a in totals.accounts if a.reviewed.accepted or a.reviewed.rejected]
+    reviewed = reviewed_pairs(totals)
     if not reviewed:
         raise CoppiceError("no_verdicts")
     scenes = result.scenes(lambda: emit(Progress(0, Message("opening"))))
-    by_date = dict(zip(result.dates, scenes, strict=True))
+    by_date = dict(zip(Scenes(summary).labels, scenes, strict=True))
 
     with tempfile.TemporaryDirectory() as folder:
         images, befores = [], []
-        for number, account in enumerate(reviewed):
-            covered, bare = (by_date[date] for date in account.layer.dates)
-            if account.layer.kind != CLEARING:  # a gain is a loss with its dates swapped
+        for number, pair in enumerate(reviewed):
+            covered, bare = (by_date[date] for date in pair.dates)
+            if pair.kind != CLEARING:  # a gain is a loss with its dates swapped
                 covered, bare = bare, covered
-            labels = _as_labels(account, Path(folder, f"{number}.gpkg"), result.grid)
+            labels = _as_labels(pair, Path(folder, f"{number}.gpkg"), result.grid)
             images += [TrainingImage(sheet, labels, number) for sheet in covered.sheets]
             images += [TrainingImage(sheet, None, len(reviewed) + number) for sheet in bare.sheets]
             befores.append(Image(covered.name))
@@ -79,10 +81,9 @@ def run_learn(job: LearnJob, emit: Emit) -> TrainResult:
         return train_and_save(training, prepare, train, description)
 
 
-def _as_labels(account: Account, path: Path, grid: Grid) -> Labels:
+def _as_labels(pair: ReviewedPair, path: Path, grid: Grid) -> Labels:
     """Write the patches as a label layer, in which VEGETATION marks real change."""
-    reviewed = account.reviewed
-    kinds = {VEGETATION: reviewed.accepted, OTHER: reviewed.rejected, UNCHECKED: reviewed.unchecked}
+    kinds = {VEGETATION: pair.accepted, OTHER: pair.rejected, UNCHECKED: pair.unchecked}
     parts = [
         FeatureTable(patches.outlines, {LABEL_FIELD: np.full(len(patches), kind, object)})
         for kind, patches in kinds.items()

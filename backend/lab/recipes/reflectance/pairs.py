@@ -23,6 +23,7 @@ _BROADLEAF = np.array([0, 0.35, 0.1, 1, 0.5, 0.35], np.float32)
 _BARE_CROWNS = np.array([0.035, 0.05, 0.066, 0.18, 0.22, 0.135], np.float32)
 _DRY_CROWNS = np.array([0.045, 0.066, 0.088, 0.21, 0.28, 0.18], np.float32)
 _AUTUMN_CROWNS = np.array([0.028, 0.065, 0.080, 0.30, 0.19, 0.09], np.float32)
+_DARK_CROP = np.array([0.022, 0.043, 0.023, 0.42, 0.18, 0.08], np.float32)
 _SLASH = np.array([0.045, 0.065, 0.085, 0.21, 0.24, 0.15], np.float32)
 CHAR = np.array([0.03, 0.04, 0.05, 0.10, 0.17, 0.16], np.float32)
 WATER = np.array([0.030, 0.040, 0.028, 0.025, 0.012, 0.008], np.float32)
@@ -48,6 +49,9 @@ def compose(rng: Generator, chips: Chips, points: Points) -> Scene:
         scene = patchwork(rng, points)
         if rng.random() < 0.7:
             scene.images = level(scene.images, scene.images[0])
+        if rng.random() < 0.8:  # quite flat, so that it learns no smooth crop as a wood
+            scene.images[..., SWIR] *= rng.random() < 0.7
+            return scene
     else:
         chip = chips.draw(rng)
         scene = crop(rng, chip)
@@ -62,6 +66,8 @@ def compose(rng: Generator, chips: Chips, points: Points) -> Scene:
             if is_repainted and rng.random() < 0.8:
                 scene.images = level(scene.images, scene.images[0])
             _farm(rng, scene, chips, points)
+        if rng.random() < 0.1:
+            _add_water(rng, scene)
         _fell(rng, scene, chips, points)
         if rng.random() < 0.2:
             drop_leaves(rng, scene, int(rng.integers(2)))
@@ -161,7 +167,7 @@ def _recolour(rng: Generator, scene: Scene, points: Points) -> None:
     for share, spectra in ((wooded, forest), (1 - wooded, _pick(rng, points.open_land))):
         if share.sum() > 1:
             mean = (logs * share).sum((0, 1)) / share.sum()
-            texture = (logs - mean).clip(-0.6, 0.6) * rng.uniform(0.25, 0.8)
+            texture = (logs - mean).clip(-0.6, 0.6) * rng.uniform(0.4, 1)
             painted += share * spectra[:, None, None] * np.exp(texture)
     scene.images = np.maximum(painted, 1e-3)
     scene.leafless[:, trees > 0] = np.nan
@@ -181,11 +187,11 @@ def _open_the_canopy(rng: Generator, scene: Scene, points: Points) -> None:
 def _vary_woods(rng: Generator, scene: Scene) -> None:
     """Darker conifers and brighter broadleaves, and what a few months do to each stand."""
     trees = np.nan_to_num(scene.trees[0], nan=0.3)[..., None]
-    vigour = shapes.log_uniform(rng, 0.55, 1.55) if rng.random() < 0.6 else 1
+    vigour = rng.choice([1, rng.uniform(0.55, 1), rng.uniform(1, 1.8)], p=[0.4, 0.25, 0.35])
     vigour = min(
         vigour,
         max(
-            0.55 / np.quantile(scene.images[0, ::3, ::3, NIR] * trees[::3, ::3, 0] + 1e-3, 0.95), 1
+            0.62 / np.quantile(scene.images[0, ::3, ::3, NIR] * trees[::3, ::3, 0] + 1e-3, 0.95), 1
         ),
     )
     scene.images *= 1 + trees * (vigour ** (_VIGOUR if vigour < 1 else _BROADLEAF) - 1)
@@ -195,7 +201,9 @@ def _vary_woods(rng: Generator, scene: Scene) -> None:
         scene.images[..., : RED + 1] *= 1 - trees * rng.uniform(0, 0.2)
     flush = rng.normal(0, 0.1) + rng.uniform(0, 0.12) * stands
     image *= np.exp(trees * flush[..., None] * _BROADLEAF)
-    if rng.random() < 0.3:  # the first colours of autumn, or of drought
+    if rng.random() < 0.12:  # young leaves are yellower
+        image[..., GREEN] *= 1 + trees[..., 0] * rng.uniform(0, 0.35) * (1 + 0.3 * stands)
+    elif rng.random() < 0.3:  # the first colours of autumn, or of drought
         turned = rng.uniform(0, 0.13) * (1 + 0.5 * stands).clip(0, 2)
         image += trees * turned[..., None] * (_AUTUMN_CROWNS * (image > 0) - image)
 
@@ -208,12 +216,27 @@ def _farm(rng: Generator, scene: Scene, chips: Chips, points: Points) -> None:
         image, choice = scene.images[rng.integers(2)], rng.random()
         if choice < 0.08:
             spectrum = WATER * tint(rng, 3)
-        elif choice < 0.5:
+        elif choice < 0.2:  # maize and beet are as dark as a wood, but smooth
+            crop_field = textured(rng, _DARK_CROP * tint(rng, 1.2), rng.uniform(0.003, 0.015))
+            image += field[..., None] * (crop_field * (image > 0) - image)
+            continue
+        elif choice < 0.55:
             spectrum = _open_spectrum(rng, chips, points)
         else:
             spectrum = bare_spectrum(rng, points)
         ground = textured(rng, spectrum, rng.uniform(0.01, 0.06))
         image += field[..., None] * (ground * (image > 0) - image)
+
+
+def _add_water(rng: Generator, scene: Scene) -> None:
+    """Anything from a black river to a silty one."""
+    outline = shapes.blobs(rng, SIZE, rng.uniform(15, 60), rng.uniform(0.1, 0.6))
+    share = cv2.blur(outline.astype(np.float32), (2, 2))
+    colour = WATER * tint(rng, 2.5) * shapes.log_uniform(rng, 0.35, 2.2)
+    for image in scene.images:
+        water = textured(rng, colour * tint(rng, 1), 0.015) * (image > 0)
+        image += share[..., None] * (water - image)
+    scene.trees[:, share > 0.5] = scene.leafless[:, share > 0.5] = 0
 
 
 def _fell(rng: Generator, scene: Scene, chips: Chips, points: Points) -> None:
@@ -294,7 +317,7 @@ def _observe(rng: Generator, scene: Scene) -> None:
         weather = rng.random()
         if weather < 0.12:
             image = shadow(rng, image, rng.uniform(0.2, 0.65))[0]
-        if 0.05 < weather < 0.22:
+        if 0.05 < weather < 0.25:
             image = veil(rng, image, rng.uniform(0.005, 0.06))[0]
         own_air = unmatched * (air(rng, 0.02) - air(rng, 0.02) + rng.normal(0, 0.002, 6))
         image = image * (gain * tint(rng, unmatched * 0.7) * (1 - 1.5 * haze)) + haze + own_air
