@@ -78,7 +78,7 @@ def run_map(job: MapJob, emit: Emit) -> Summary:
             engines = workers.engines()
         for engine in engines:
             notices.add(*engine.notices)
-        notices.add(*result_notices(layers))
+        notices.add(*result_notices(layers, calendar))
 
         # Sum up.
         timeline = write_timeline(writer, layers, plan.calendar, progress.of("writing"))

@@ -49,7 +49,8 @@ class Stack:
         started = time.process_time()
         with reading():
             plan = request.plan(model)
-            series = Series(plan.scenes, plan.grid, plan.model.card.bands)
+            card = plan.model.card
+            series = Series(plan.scenes, plan.grid, card.bands, levelled=card.levelled)
             dates = series.read(plan.grid.window)
         return cls(request, plan, series, dates, Engine(plan.model, "cpu"), started)
 

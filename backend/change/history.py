@@ -18,10 +18,11 @@ from typing import Protocol
 import numpy as np
 
 from ..arrays import ASSESSED, OUT_OF_LEAF, UNKNOWN, Array
-from ..contract.kinds import CLEARING, GREEN_UP, REGROWTH
+from ..contract.kinds import CHANGES, CLEARING, GREEN_UP, REGROWTH
 from .periods import Calendar
 
 THRESHOLD = 50  # percent
+DATE_BITS = 12
 SUREST = 4.0  # the most that one look counts for, however sure the model is
 _PLAIN = 1.1  # a chance of three in four
 _ONE_GOOD_LOOK = 3.0
@@ -74,8 +75,7 @@ class History:
     changes: dict[str, Array]  # percent, by kind
     vegetation_visibility: Array
     change_visibility: Array
-    last_unchanged: Array  # the dates between which a change lies
-    first_changed: Array
+    dates: dict[str, Array]  # by kind: the last date unchanged and the first changed, as one number
 
 
 def follow(evidence: Evidence, calendar: Calendar) -> History:
@@ -110,14 +110,10 @@ class _Tracker:
         self._best_visibility = np.full(shape, UNKNOWN, np.uint8)
         self._history = History(
             vegetation=np.empty((periods + 1, *shape), np.uint8),
-            changes={
-                kind: np.zeros((periods, *shape), np.uint8)
-                for kind in (CLEARING, REGROWTH, GREEN_UP)
-            },
+            changes={kind: np.zeros((periods, *shape), np.uint8) for kind in CHANGES},
             vegetation_visibility=np.full((periods + 1, *shape), UNKNOWN, np.uint8),
             change_visibility=np.full((periods, *shape), UNKNOWN, np.uint8),
-            last_unchanged=np.zeros((periods, *shape), np.uint16),
-            first_changed=np.zeros((periods, *shape), np.uint16),
+            dates={kind: np.zeros((periods, *shape), np.int32) for kind in CHANGES},
         )
 
     def advance(self, date: int) -> None:
@@ -303,7 +299,7 @@ class _Tracker:
         history = self._history
         at = self._calendar.period_of[date], *pixels
         history.changes[kind][at] = percent(sureness)
-        history.last_unchanged[at], history.first_changed[at] = since, date
+        history.dates[kind][at] = since.astype(np.int32) << DATE_BITS | date
         if kind != GREEN_UP:  # a loss and a gain in one period come to nothing
             lost, gained = history.changes[CLEARING], history.changes[REGROWTH]
             both = (lost[at] >= THRESHOLD) & (gained[at] >= THRESHOLD)

@@ -23,8 +23,7 @@ from .periods import Calendar, LayerPlan
 from .scene import SceneFacts
 
 _SAMPLE_SIDE = 256
-# A change's dates are one number: the last on which it was unchanged, and the first on which not.
-DATE_BITS, DATE_BYTES = 12, 3
+_DATE_BYTES = 3  # of two dates
 _SMALLEST_DATED = 48  # pixels: less of a patch than this is not given dates of its own
 
 
@@ -33,7 +32,7 @@ class Predictor:
     """The map's `TileFunction`.
 
     Its first planes are the layers' confidences, or where a pixel is not assessed the reason.
-    With three dates or more, the bytes of each period's dates follow.
+    With three dates or more, the bytes of each change's dates follow.
     """
 
     series: Series
@@ -62,7 +61,7 @@ class Predictor:
 
     @property
     def planes(self) -> int:
-        return len(self.layers) + DATE_BYTES * len(self._dated_periods)
+        return len(self.layers) + _DATE_BYTES * len(self._dated_layers)
 
     @property
     def tiling(self) -> Tiling:
@@ -77,14 +76,15 @@ class Predictor:
         if (history.vegetation_visibility[:, *core] == UNKNOWN).all():
             return []
         planes = [_confidence(history, layer, core) for layer in self.layers]
-        for period in self._dated_periods:
-            dates = _patch_dates(history, period)[core]
-            planes += [(dates >> 8 * byte).astype(np.uint8) for byte in range(DATE_BYTES)]
+        for layer in self._dated_layers:
+            dates = _patch_dates(history, layer)[core]
+            planes += [(dates >> 8 * byte).astype(np.uint8) for byte in range(_DATE_BYTES)]
         return planes
 
     @property
-    def _dated_periods(self) -> range:
-        return range(len(self.calendar.ends) - 1 if len(self.calendar.dates) > 2 else 0)
+    def _dated_layers(self) -> list[LayerPlan]:
+        is_series = len(self.calendar.dates) > 2
+        return [layer for layer in self.layers if is_series and KINDS[layer.kind].is_change]
 
     def _sample(self) -> list[Array]:
         """A few fixed windows that hold ground, from each of the clearest dates in turn."""
@@ -101,11 +101,12 @@ class Predictor:
 
 
 def read_dates(
-    read: Callable[[int, Window], Array], window: Window, layers: int, period: int
+    read: Callable[[int, Window], Array], window: Window, layers: Sequence[LayerPlan], plane: int
 ) -> Array:
-    """Joins the planes that hold a period's dates. `layers` is how many come before them."""
-    first = layers + DATE_BYTES * period
-    parts = [read(first + byte, window).astype(np.int32) for byte in range(DATE_BYTES)]
+    """Joins the planes that hold the dates of the change whose confidence is in `plane`."""
+    earlier = sum(KINDS[layer.kind].is_change for layer in layers[:plane])
+    first = len(layers) + _DATE_BYTES * earlier
+    parts = [read(first + byte, window).astype(np.int32) for byte in range(_DATE_BYTES)]
     return np.asarray(sum(part << 8 * byte for byte, part in enumerate(parts)))
 
 
@@ -118,24 +119,22 @@ def _confidence(history: History, layer: LayerPlan, core: tuple[slice, slice]) -
     return np.asarray(np.maximum(percent, visibility))
 
 
-def _patch_dates(history: History, period: int) -> Array:
+def _patch_dates(history: History, layer: LayerPlan) -> Array:
     """The dates of each changed pixel, evened out over its patch.
 
     A coupe that took weeks to fell is split by date. But a faint rim is seen a scene later than
     the middle of its gap, and that must not make a patch of its own.
     """
-    dates: Array = history.last_unchanged[period].astype(np.int32) << DATE_BITS
-    dates |= history.first_changed[period]
-    for confidence in history.changes.values():
-        changed = confidence[period] >= THRESHOLD
-        if not changed.any() or np.ptp(dates[changed]) == 0:
-            continue
-        # GDAL merges a part only into one that is large enough already, so start small.
-        for size in (3, 6, 12, 24, _SMALLEST_DATED):
-            np.copyto(dates, rasterio.features.sieve(dates, size, mask=changed), where=changed)
-        patches, sizes = label(changed)
-        small = changed & (sizes < 2 * _SMALLEST_DATED)[patches]
-        dates[small] = _commonest(patches[small], dates[small])
+    dates: Array = history.dates[layer.kind][layer.number]
+    changed = history.changes[layer.kind][layer.number] >= THRESHOLD
+    if not changed.any() or np.ptp(dates[changed]) == 0:
+        return dates
+    # GDAL merges a part only into one that is large enough already, so start small.
+    for size in (3, 6, 12, 24, _SMALLEST_DATED):
+        np.copyto(dates, rasterio.features.sieve(dates, size, mask=changed), where=changed)
+    patches, sizes = label(changed)
+    small = changed & (sizes < 2 * _SMALLEST_DATED)[patches]
+    dates[small] = _commonest(patches[small], dates[small])
     return dates
 
 

@@ -16,7 +16,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, label
 from .reader import Pixels
 
 NETWORK = Path(__file__).resolve().parents[2] / "resources/clouds/network.onnx"
@@ -24,8 +24,7 @@ ROLES = ("blue", "green", "red", "nir")
 INPUTS = (*ROLES, "swir1")
 _SHRINK = 2  # the network's pixels are this many times as wide as the map's
 _STRIDE = 4
-_SURE, _FAINT = 2.0, -2.0  # log-odds: a faint veil counts beside a sure one
-_FAINT_REACH = 6
+_SURE, _FAINT = 2.0, -2.0  # log-odds: a faint veil counts where it joins a sure one
 _FRINGE = 2  # of the network's pixels: a cloud's rim is fainter than it can see
 
 Detector = Callable[[Pixels], Array]
@@ -49,8 +48,10 @@ def _find(pixels: Pixels) -> Array:
     # What is as small as a roof is no cloud.
     found = np.asarray(cv2.erode(logits, np.ones((2, 2))) > _SURE)
     if found.any():
-        faint = _grown(found, _FAINT_REACH) & (logits > _FAINT)
-        found = _grown(faint, _FRINGE)
+        regions, sizes = label(np.asarray(cv2.blur(logits.clip(max=_SURE), (3, 3)) > _FAINT))
+        is_cloud = np.zeros(len(sizes), bool)
+        is_cloud[regions[found]], is_cloud[0] = True, False
+        found = _grown(is_cloud[regions] | found, _FRINGE)
     return np.asarray(found.repeat(_SHRINK, 0).repeat(_SHRINK, 1)[:rows, :columns])
 
 

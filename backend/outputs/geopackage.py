@@ -11,8 +11,8 @@ import pyogrio
 import shapely
 
 from ..arrays import Array
+from ..change.history import DATE_BITS
 from ..change.periods import LayerPlan
-from ..change.predictor import DATE_BITS
 from ..contract.kinds import KINDS
 from ..imagery.grid import Grid
 from .patches import PatchRows

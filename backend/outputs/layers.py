@@ -74,13 +74,13 @@ class LayerWriter:
         scratch.mkdir()
         accountant = Accountant(read, self.min_pixels, scratch)
         periods = planes_by_period(layers)
-        dated_after = len(layers) if len(self.labels) > 2 else None
+        dated = layers if len(self.labels) > 2 else ()
         written: dict[int, Layer] = {}
         balances = [Balances() for _ in periods]
         start = 0.0
         for planes, balance in zip(periods, balances, strict=True):
             end = _progress_after(planes.number, len(periods))
-            tracer = _BlockTracer(accountant, planes, dated_after, self.area, self.grid.transform)
+            tracer = _BlockTracer(accountant, planes, dated, self.area, self.grid.transform)
             own = {plane: layers[plane] for plane in planes.written}
             with closing(self._write_pass(own, tracer, written, balance)) as steps:
                 for done in steps:
@@ -169,7 +169,7 @@ class _BlockTracer:
 
     accountant: Accountant
     planes: PeriodPlanes
-    dated_after: int | None  # the planes that come before those of the dates, if there are any
+    dated: Sequence[LayerPlan]  # all the layers, where their changes have planes of dates
     area: Area
     transform: Affine
 
@@ -182,14 +182,12 @@ class _BlockTracer:
     def _trace_period(self, window: Window) -> _TracedPeriod:
         inside = self.area.mask(window)
         layers, balances = self.accountant.settle(self.planes, window, inside)
-        dates = None
-        if self.dated_after is not None:
-            dates = read_dates(self.accountant.read, window, self.dated_after, self.planes.number)
-        changes = self.planes.changes.values()
-        traced = {
-            plane: self._trace(masked, dates if plane in changes else None, window, inside)
-            for plane, masked in layers.items()
-        }
+        traced = {}
+        for plane, masked in layers.items():
+            dates = None
+            if self.dated and plane in self.planes.changes.values() and masked.mask.any():
+                dates = read_dates(self.accountant.read, window, self.dated, plane)
+            traced[plane] = self._trace(masked, dates, window, inside)
         return _TracedPeriod(traced, balances)
 
     def _trace(

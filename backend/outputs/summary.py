@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..change.periods import MOST_DATE_BY_DATE
+from ..change.periods import MOST_DATE_BY_DATE, Calendar
 from ..change.seasons import Season
 from ..contract.card import Card
 from ..contract.codec import encode
@@ -30,6 +30,8 @@ from ..imagery.series import Date, Series
 from ..io.datasets import absolute_path
 from ..models.catalogue import bundled, is_too_coarse
 from .layers import PATCHES
+
+_MOST_NAMED = 3
 
 
 def summarise(
@@ -79,12 +81,8 @@ def imagery_notices(series: Series, card: Card) -> list[Message]:
     """What was assumed or corrected in reading the imagery."""
     resolution = series.grid.resolution
     notices = [notice for date in series.dates for notice in _date_notices(date, resolution)]
-    moved = [notice.args for notice in notices if notice.id == "aligned"]
-    if len(moved) > MOST_DATE_BY_DATE:
-        furthest = max(moved, key=lambda args: args["pixels"])
-        distance = {"pixels": furthest["pixels"], "metres": furthest["metres"]}
-        notices = [notice for notice in notices if notice.id != "aligned"]
-        notices.append(Message("aligned_many", {"count": len(moved), **distance}))
+    if len(series.dates) > MOST_DATE_BY_DATE:
+        notices = _folded(notices)
     scenes = [date.reader.scene for date in series.dates]
     if len(scenes) > 1 and not all(scene.date for scene in scenes):
         notices.append(Message("undated", {"names": ", ".join(scene.name for scene in scenes)}))
@@ -94,13 +92,33 @@ def imagery_notices(series: Series, card: Card) -> list[Message]:
     return notices
 
 
-def result_notices(layers: Sequence[Layer]) -> list[Message]:
+def _folded(notices: Sequence[Message]) -> list[Message]:
+    """A long series gives the first notice of each kind, and counts the rest."""
+    by_id: dict[str, list[Message]] = {}
+    for notice in notices:
+        by_id.setdefault(notice.id, []).append(notice)
+    folded = []
+    for first, *rest in by_id.values():
+        folded.append(first)
+        if rest:
+            names = ", ".join(str(notice.args.get("name")) for notice in rest[:_MOST_NAMED])
+            more = "…" if len(rest) > _MOST_NAMED else ""
+            folded.append(Message("likewise", {"count": len(rest), "names": names + more}))
+    return folded
+
+
+def result_notices(layers: Sequence[Layer], calendar: Calendar) -> list[Message]:
     """Why ground was not assessed, where the map alone would not say."""
     notices = []
     if bare := [layer for layer in layers if layer.out_of_leaf_hectares and not layer.is_change]:
         dates = ", ".join(layer.dates[0] for layer in bare)
         hectares = max(layer.out_of_leaf_hectares for layer in bare)
-        notices.append(Message("out_of_leaf", {"dates": dates, "hectares": hectares}))
+        notices.append(
+            Message(
+                "out_of_leaf" if calendar.is_date_by_date else "out_of_leaf_period",
+                {"dates": dates, "hectares": hectares},
+            )
+        )
     if not any(layer.assessed_hectares for layer in layers):
         notices.append(Message("nothing_assessed"))
     return notices

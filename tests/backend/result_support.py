@@ -13,8 +13,8 @@ from support import AFTER, Raster
 
 from coppice.backend.analysis.result import GriddedResult
 from coppice.backend.arrays import OBSCURED
+from coppice.backend.change.history import DATE_BITS
 from coppice.backend.change.periods import LayerPlan
-from coppice.backend.change.predictor import DATE_BITS, DATE_BYTES
 from coppice.backend.contract.codec import encode
 from coppice.backend.contract.events import Done
 from coppice.backend.imagery.area import Area
@@ -55,9 +55,9 @@ def repainted(mapped, folder, states, changes):
             plane = changes[layer.kind][number] if layer.kind in changes else 0 * plane
             plane = np.max([plane, hidden[number + 1], np.min(hidden[: number + 1], 0)], 0)
         planes.append(plane)
-    for period in range(len(dates) - 1):  # each patch has its period's dates
-        code = period << DATE_BITS | period + 1
-        planes += [np.full((100, 100), code >> 8 * byte & 255) for byte in range(DATE_BYTES)]
+    for plan in plans[len(dates) :]:  # each patch has its period's dates
+        code = plan.number << DATE_BITS | plan.number + 1
+        planes += [np.full((100, 100), code >> 8 * byte & 255) for byte in range(3)]
 
     def in_order(function, blocks):
         return (function(block) for block in blocks)

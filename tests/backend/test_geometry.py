@@ -19,8 +19,8 @@ from hypothesis import strategies as st
 from rasterio.windows import Window
 from support import Raster
 
+from coppice.backend.change.history import DATE_BITS
 from coppice.backend.change.periods import LayerPlan
-from coppice.backend.change.predictor import DATE_BITS
 from coppice.backend.imagery.area import Area
 from coppice.backend.imagery.grid import Grid
 from coppice.backend.imagery.windows import box, overlap, spread, within
@@ -79,7 +79,7 @@ def write(folder, confidences, dates, size, min_pixels=1, area=None):
     layers = [LayerPlan("vegetation", n, (DATES[n],), f"v{n}") for n in range(periods + 1)]
     for kind in ("clearing", "regrowth"):
         layers += [LayerPlan(kind, n, DATES[n : n + 2], f"{kind}{n}") for n in range(periods)]
-    date_bytes = [(plane >> 8 * byte).astype("uint8") for plane in dates for byte in range(3)]
+    date_bytes = [(plane >> 8 * byte).astype("uint8") for plane in 2 * dates for byte in range(3)]
     touched = list(filter(area.touches, blocks(dates[0], size)))
     writer = LayerWriter(Path(folder), grid, area, touched, min_pixels, as_on_a_cluster, DATES)
     read = partial(read_plane, [*confidences, *date_bytes])

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coppice.backend.arrays import ASSESSED, OBSCURED, OUT_OF_LEAF
-from coppice.backend.change.history import SUREST, Comparison, Look, follow
+from coppice.backend.change.history import DATE_BITS, SUREST, Comparison, Look, follow
 from coppice.backend.change.periods import Calendar, period_ends
 
 CLOUD, BARE = None, "bare"  # bare crowns, or felled ground in winter
@@ -66,7 +66,7 @@ def story(*arguments, **settings):
     """Whether it is wooded on each date, and each change as its kind and its two dates."""
     history = history_of(*arguments, **settings)
     found = [
-        (kind, history.last_unchanged[period].item(), history.first_changed[period].item())
+        (kind, *divmod(history.dates[kind][period].item(), 2**DATE_BITS))
         for period in range(len(history.vegetation) - 1)
         for kind, confidence in history.changes.items()
         if confidence[period].item() >= 50
@@ -116,6 +116,11 @@ def test_a_felling_is_dated_by_its_own_scenes_within_its_year():
     covers = [1] * 40 + [CLOUD] * 3 + [0] * 30
     wooded, found = story(covers, every(15, 73), period="year")
     assert (wooded, found) == ([1, 1, 0, 0], [("clearing", 39, 43)])
+
+
+def test_a_gap_that_greens_in_the_same_year_keeps_the_dates_of_its_felling():
+    _, found = story([1] * 6 + [0] * 6 + [1] * 6, every(15, 18), period="year")
+    assert found == [("clearing", 5, 6), ("green_up", 11, 12)]
 
 
 def test_a_felling_on_the_last_of_many_scenes_is_found():

@@ -43,6 +43,8 @@ TEMPLATES = {
     "Each patch has its own dates.",
     "out_of_leaf": "Woods were out of leaf on {dates}. Up to {hectares:.2f} ha could not be told "
     "from felled ground then, and are not assessed. Add a date in leaf.",
+    "out_of_leaf_period": "In the period(s) to {dates}, up to {hectares:.2f} ha were seen only "
+    "out of leaf, and are not assessed.",
     "chose_alpha": "Alpha is {alpha}. Expect a precision of about {precision} and a recall of "
     "about {recall}, on ground like that on which they were measured.",
     "aim_too_high": "No alpha reaches that score. The nearest is {alpha}, with a precision of "
@@ -61,8 +63,7 @@ TEMPLATES = {
     "mosaicked": "{count} sheets, starting with {name}, were joined as one date.",
     "undated": "Not every image has a date, so they were taken in this order: {names}.",
     "aligned": "{name} lay {pixels} pixels ({metres} m) out of register, and was moved to match.",
-    "aligned_many": "{count} dates lay up to {pixels} pixels ({metres} m) out of register, and "
-    "were moved to match.",
+    "likewise": "The same goes for {count} more: {names}",
     "too_coarse": "The pixels are {resolution} m wide, and the {model} model is made for up to "
     "{coarsest} m. Check the map before you rely on it.",
     # Sources

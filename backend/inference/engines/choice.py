@@ -45,6 +45,10 @@ def ranked(model: Model, device: str, pixels: int) -> list[str]:
         choices.append("openvino-int8")
     if bf16:
         choices.append("openvino-bf16")
+    if model.compares_pixel_by_pixel and not is_heavy:
+        return (
+            choices  # in fp32, OpenVINO spends longer reordering so small a network than running it
+        )
     return [*choices, "openvino-fp32"]
 
 
