@@ -24,7 +24,7 @@ ROLES = ("blue", "green", "red", "nir")
 INPUTS = (*ROLES, "swir1")
 _SHRINK = 2  # the network's pixels are this many times as wide as the map's
 _STRIDE = 4
-_SURE, _FAINT = 2.0, -2.0  # log-odds: a faint veil counts where it joins a sure one
+_SURE, _FAINT = 1.5, -3.0  # log-odds: a faint veil counts where it joins a sure one
 _FRINGE = 2  # of the network's pixels: a cloud's rim is fainter than it can see
 
 Detector = Callable[[Pixels], Array]
