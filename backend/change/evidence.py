@@ -75,25 +75,19 @@ class TileEvidence:
             may_be_lost = wooded & _has_moved(browning, old, new)
             may_be_gained &= _has_moved(-browning, new, old)
 
-        change = np.full(self.shape, -SUREST, np.float32)
-        for where, before, after, forest in (
-            (may_be_lost, stretch, latest, forests),
-            (may_be_gained, latest, stretch, forests[::-1]),
-        ):
-            if where.any():
-                pair = before.encoding, after.encoding
-                change[where] = _log_odds(
-                    self._engine.compare_at(where, *pair, forest, self._alpha)
-                )
+        change = self._weigh(may_be_lost, stretch, latest, forests)
+        gain = self._weigh(may_be_gained, latest, stretch, forests[::-1])
+        is_gain = (gain > 0) & (gain > change)
+        np.copyto(change, gain, where=is_gain | ~wooded)
 
         season = self._facts.seasons[self._date]
         if not any(season.dormant):
-            return Comparison(change)
+            return Comparison(change, is_gain)
         dormant = wooded & season.is_dormant(stretch.spectrum["nir"])
         is_wooded = (latest.encoding.vegetation > 0.5) & ~self._may_be_bare_wood()
         still_stands = (change < 0) & ((browning < BROWNED) | is_wooded)
         is_felled = (change > 0) & season.is_plainly_felled(self._pixels.bands)
-        return Comparison(change, dormant, dormant & ~still_stands & ~is_felled)
+        return Comparison(change, is_gain, dormant, dormant & ~still_stands & ~is_felled)
 
     def add_to_stretch(self, weight: Array) -> None:
         if self._stretch is None:
@@ -110,6 +104,16 @@ class TileEvidence:
     def begin_stretch_from_run(self, where: Array) -> None:
         if self._stretch and self._run:
             self._blend(self._stretch, self._run, where)
+
+    def _weigh(
+        self, where: Array, before: _Appearance, after: _Appearance, forests: Array
+    ) -> Array:
+        """That cover was lost. It was not, outside the mask."""
+        lost = np.full(self.shape, -SUREST, np.float32)
+        if where.any():
+            pair = before.encoding, after.encoding
+            lost[where] = _log_odds(self._engine.compare_at(where, *pair, forests, self._alpha))
+        return lost
 
     def _blend(self, mean: _Appearance, new: _Appearance, weight: Array) -> None:
         if weight.any():

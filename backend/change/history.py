@@ -46,6 +46,7 @@ class Look:
 @dataclass(frozen=True)
 class Comparison:
     change: Array  # that wooded ground is now open, or open ground wooded
+    is_gain: Array  # where it is the second, and more likely than not
     dormant: Array | None = None  # woods whose kind is out of leaf
     seasonal: Array | None = None  # those of them that may as well be bare as felled
 
@@ -58,7 +59,7 @@ class Evidence(Protocol):
     def look(self, date: int) -> Look: ...
 
     def compare(self, wooded: Array, is_open: Array) -> Comparison:
-        """The latest look against the stretch, at these pixels."""
+        """The latest look against the stretch, at these pixels. Some may be tried as both."""
 
     def add_to_stretch(self, weight: Array) -> None: ...
 
@@ -130,7 +131,7 @@ class _Tracker:
         """The last run has had no chance to gather more, so one good look will do."""
         last = len(self._calendar.years) - 1
         enough = min(self._calendar.enough_evidence[last], _ONE_GOOD_LOOK)
-        self._end_runs(self._score > enough + _RARITY)
+        self._end_runs((self._score > enough + _RARITY) & (self._peak > 0))
         np.copyto(self._opening, self._mean_cover(), where=self._is_first)
 
         history = self._history
@@ -165,7 +166,15 @@ class _Tracker:
 
         weight = np.zeros(clear.shape, np.float32)
         if wooded.any() or is_open.any():
-            comparison = self._evidence.compare(wooded, is_open)
+            # One look can take a small gap for a wood, and the next may show that it has closed.
+            doubtful = wooded & self._is_first & (self._looks == 1) & (self._score == 0)
+            doubtful &= (self._cover_sum < _ONE_GOOD_LOOK) & (look.may_be_bare_wood is None)
+            comparison = self._evidence.compare(wooded, is_open | doubtful)
+            if (was_open := doubtful & comparison.is_gain & (look.cover > self._cover_sum)).any():
+                self._state[was_open] = _OPEN
+                self._cover_sum[was_open] = -comparison.change[was_open]
+                wooded, is_open = wooded & ~was_open, is_open | was_open
+            comparison.change[comparison.is_gain & wooded] = -SUREST
             if comparison.seasonal is not None:
                 hidden |= comparison.seasonal
                 wooded &= ~comparison.seasonal
@@ -193,16 +202,14 @@ class _Tracker:
         compared = wooded | is_open
         # What is lost must have been there, and what is gained must be there now.
         there = np.where(wooded, self._mean_cover(), look.cover)
-        change = comparison.change
-        change = np.where(there > 0, change, np.minimum(change, there - _RARITY))
-        self._extend_runs(date, (change + _RARITY) * compared, look.is_settled)
-        change = np.minimum(change, there)
-        self._note_near_misses(date, change, wooded, is_open)
+        change = np.where(there > 0, comparison.change, np.minimum(comparison.change, there))
+        self._extend_runs(date, change, compared, look.is_settled)
+        self._note_near_misses(date, np.minimum(change, there), wooded, is_open)
 
-        agrees = compared & (self._score == 0)
         # Ground that is growing over keeps its old look, so that slow change adds up.
-        is_unchanged = agrees & (wooded | (look.cover < 0))
+        is_unchanged = compared & (self._peak == 0) & (wooded | (look.cover < 0))
         np.copyto(self._last_unchanged, date, where=is_unchanged)
+        agrees = compared & (self._score == 0)
         if comparison.dormant is not None:
             agrees &= ~comparison.dormant
         self._cover_sum += look.cover * agrees
@@ -214,23 +221,27 @@ class _Tracker:
         memory = 1 if self._calendar.sees_trees else _LONGEST_MEMORY  # no two cameras are alike
         return np.asarray(is_typical / self._looks.clip(1, memory), np.float32)
 
-    def _extend_runs(self, date: int, change: Array, is_settled: bool) -> None:
-        differs = change > 0
-        starts = differs & (self._score == 0)
-        np.copyto(self._run_start, date, where=starts)
+    def _extend_runs(self, date: int, change: Array, compared: Array, is_settled: bool) -> None:
+        """Doubtful looks add to the score, but a run is dated from its first likely one."""
+        support = change + _RARITY
+        # A sure look one way takes back a sure look the other.
+        support[support < 0] *= (SUREST + _RARITY) / (SUREST - _RARITY)
+        self._score += support * compared
+        is_running = self._score > 0.01
+        self._score *= is_running
+        self._peak *= is_running
+        self._run_is_settled &= is_running
+
+        differs = compared & (change > 0)
+        np.copyto(self._run_start, date, where=differs & (self._peak == 0))
         np.copyto(self._run_end, date, where=differs)
-        self._run_is_settled &= ~starts
-        self._peak *= ~starts
-        self._score += change
-        np.maximum(self._score, 0, out=self._score)
         if is_settled:
             self._run_is_settled |= differs
         else:  # a whole winter is one look, which the next summer may take back
-            np.minimum(
-                self._score, SUREST + _RARITY - 0.5, out=self._score, where=~self._run_is_settled
-            )
-        is_plainest = change > self._peak
-        np.maximum(self._peak, change, out=self._peak)
+            one_look = SUREST + _RARITY - 0.5
+            np.minimum(self._score, one_look, out=self._score, where=~self._run_is_settled)
+        is_plainest = differs & (change > self._peak)
+        np.copyto(self._peak, change, where=is_plainest)
         if date < len(self._calendar.years) - 1:
             self._evidence.keep_for_run(is_plainest)
 
@@ -265,8 +276,7 @@ class _Tracker:
             return
         calendar, at = self._calendar, np.nonzero(where)
         state, is_first = self._state[at], self._is_first[at]
-        since, start = self._last_unchanged[at], self._run_start[at]
-        peak = np.maximum(self._peak[at] - _RARITY, 0.01)
+        since, start, peak = self._last_unchanged[at], self._run_start[at], self._peak[at]
         cover_sum = self._cover_sum[at]
 
         # A first stretch that was never sure is itself the glitch.
@@ -290,7 +300,7 @@ class _Tracker:
         self._state[at] = np.select([may_be_weeds, is_gain], [_GREEN, _STANDING], _OPEN)
         self._cover_sum[at], self._looks[at] = np.where(is_gain, peak, -peak), 1
         self._last_open[at], self._last_unchanged[at] = since, self._run_end[at]
-        self._score[at] = 0
+        self._score[at] = self._peak[at] = self._run_is_settled[at] = 0
         self._evidence.begin_stretch_from_run(where)
 
     def _record(

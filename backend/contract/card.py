@@ -12,7 +12,7 @@ from .messages import Message
 from .messages.cards import TEMPLATES
 from .messages.language import Language
 
-FORMAT = 1
+FORMAT = 2  # the latest. Only a levelled model needs it, so that 0.2.0 still takes the others.
 
 # Every side of a window is a multiple of this, so that a network can halve it five times.
 STRIDE = 32
@@ -47,7 +47,7 @@ class Card:
     scores: dict[str, float] = field(default_factory=dict)
     trade_off: list[list[float]] = field(default_factory=list)  # alpha, precision and recall
     untested: str = ""
-    format: int = FORMAT
+    format: int = 1
     levelled: bool = False  # it wants the darkest plants of a scene brought to a standard colour
     messages: dict[str, Message] = field(default_factory=dict)  # by the English that each gives
 

@@ -70,6 +70,8 @@ class Model:
         """Write the graph, with the card as its only metadata."""
         fields = encode(self.card)
         messages = fields.pop("messages")
+        if not self.card.levelled:
+            del fields["levelled"]
         metadata = {CARD_KEY: json.dumps(fields), MESSAGES_KEY: json.dumps(messages)}
         onnx.helper.set_model_props(self.graph, metadata)
         path.write_bytes(self.graph.SerializeToString())

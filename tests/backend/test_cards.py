@@ -57,7 +57,7 @@ def test_new_text_keeps_the_messages_of_the_lines_that_it_inherits(card):
     assert shown.description == "My own {words}"
     assert shown.training_data == [
         "[1,235 ha of labels on 2 tiles of a.tif]",
-        "[Pantanal points: A. Sanchez (MIT)]",
+        f"[{card.training_data[1]}]",
     ]
 
 
@@ -84,11 +84,15 @@ def test_a_model_with_broken_messages_still_opens(stored, card, graph, tmp_path)
     assert load_model(tmp_path / "m.onnx").card.translated(Marked()).scores == card.scores
 
 
-def test_the_stored_card_has_only_the_fields_of_format_1(graph, released):
+def test_the_stored_card_is_of_format_1_unless_it_is_levelled(graph, released):
     def stored_fields(model):
         return list(json.loads({e.key: e.value for e in model.metadata_props}[CARD_KEY]))
 
-    assert stored_fields(graph) == stored_fields(onnx.load(released / "model.onnx"))
+    named("aerial").save(released / "aerial.onnx")
+    first = stored_fields(onnx.load(released / "model.onnx"))
+    assert stored_fields(onnx.load(released / "aerial.onnx")) == first
+    assert stored_fields(graph) == [*first, "levelled"]
+    assert (named("aerial").card.format, named("satellite").card.format) == (1, 2)
     assert [*stored_fields(graph), "messages"] == [field.name for field in fields(Card)]
 
 

@@ -30,7 +30,7 @@ HIDDEN = {
         lambda v: v * (0.5, 0.5, 0.5, 0.5, 1) + (2500, 2400, 2300, 2500, 0)
     ),
     "unflagged thin cloud": lambda: altered(lambda v: v + np.array([400, 380, 350, 200, 0])),
-    "unflagged shadow": lambda: altered(lambda v: v * (0.7, 0.55, 0.55, 0.4, 1)),
+    "unflagged shadow": lambda: altered(lambda v: v * (0.6, 0.4, 0.4, 0.2, 1)),
 }
 
 
@@ -41,6 +41,13 @@ def test_hidden_ground_is_buffered_reported_and_never_change(case, tmp_path, out
     clearing = layer(summary, "clearing")
     assert 5.5 < clearing["obscured_hectares"] == clearing["not_assessed_hectares"] < 20
     assert layer(summary, "vegetation")["obscured_hectares"] == 0
+
+
+def test_a_pale_shadow_is_as_dark_as_conifers_so_it_is_mapped_and_is_no_change(tmp_path, out):
+    shaded = altered(lambda v: v * (0.7, 0.55, 0.55, 0.4, 1)).save(tmp_path / AFTER.name)
+    clear = mask(tmp_path / "clear", mapped(tmp_path / "clear", BEFORE, AFTER), "clearing")
+    cleared = mask(out, mapped(out, BEFORE, shaded), "clearing")
+    assert ((cleared == 1) & (clear == 0))[SPOT].mean() < 0.02
 
 
 def test_clear_ground_is_assessed(out):

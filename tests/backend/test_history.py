@@ -43,7 +43,8 @@ class Told:
 
     def compare(self, wooded, is_open):
         change = log_odds((self.stretch - self.now) * (1 if wooded.any() else -1))
-        return Comparison(change, wooded, wooded.copy()) if self.is_bare else Comparison(change)
+        is_gain = (change > 0) & ~wooded
+        return Comparison(change, is_gain, *([wooded, wooded.copy()] if self.is_bare else []))
 
     def add_to_stretch(self, weight):
         self.stretch += weight.item() * (self.now - self.stretch)

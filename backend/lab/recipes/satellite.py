@@ -16,7 +16,7 @@ from numpy.random import Generator
 from torch import Tensor
 
 from ...arrays import Array
-from ...contract.card import Card
+from ...contract.card import FORMAT, Card
 from ...contract.jobs import REFLECTANCE
 from ...contract.messages import Message
 from ...training.hardware import mixed_precision
@@ -42,6 +42,7 @@ CARD = Card(
     min_pixels=3,
     sees_trees=False,
     levelled=True,
+    format=FORMAT,
     licence="GPL-3.0-or-later",
 ).with_text(
     description=Message("card_about_satellite"),
