@@ -75,7 +75,7 @@ class Chips:
 
         def taught(chip: Chip) -> Chip:
             chance = np.mean([teacher(chip.dates[date]) for date in chip.in_leaf], 0)
-            guess = np.select([chance > 0.75, chance < 0.15], [1, 0], np.nan).astype(np.float32)
+            guess = np.select([chance > 0.85, chance < 0.25], [1, 0], np.nan).astype(np.float32)
             trees = np.where(np.isnan(chip.trees), guess, chip.trees)
             if len(chip.dates) == 1:  # the labels are another model's, and not of the image's date
                 trees[np.abs(trees - chance) > 0.95] = np.nan
@@ -115,7 +115,7 @@ def read_chips(data: Path, held_out: bool) -> Chips:
     world = [chip for chip in labelled("world_chips", 99) if chip.dates[..., BLUE].mean() < 0.3]
     woods = labelled("europe_s2glc")
     groups = {
-        "europe_s2glc": (0.38, woods if held_out else list(map(_without_dark_gaps, woods))),
+        "europe_s2glc": (0.42, woods if held_out else list(map(_without_dark_gaps, woods))),
         "europe_chips": (0.26, labelled("europe_chips")),
         "belgium_farmland": (0.1, [_farmland(data, "a" if held_out else "b")]),
         "world_chips": (0.04, world),
@@ -194,7 +194,7 @@ def read_points(data: Path, held_out: bool) -> Points:
     humid = [rondonia.of("forest"), pantanal.of("forest")]
     dry = [australia.of("tree"), drylands.of("0.85", "0.95"), field.of("wooded")]
     # Paler than this, a point is mostly the ground between its trees.
-    dry = [group[np.median(group[..., GREEN], 1) < 0.075] for group in dry]
+    dry = [group[np.median(group[..., GREEN], 1) < 0.065] for group in dry]
     pastures = [rondonia.of("pasture"), pantanal.of("pasture")]
     open_land = [*pastures, pantanal.of("crop"), pantanal.of("grassland")]
     open_land += [australia.of("no_tree"), drylands.of("0.0"), field.of("open")]

@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from ....arrays import Array
 from ....training.synthesis import shapes
-from .ground import BLUE, GREEN, NIR, RED, SWIR, Chip, Chips, Points, level, ndvi
+from .ground import BANDS, BLUE, GREEN, NIR, RED, SWIR, Chip, Chips, Points, level, ndvi
 from .weather import air, miscorrection, relief, shadow, veil
 
 SIZE = 64
@@ -56,14 +56,16 @@ def compose(rng: Generator, chips: Chips, points: Points) -> Scene:
         chip = chips.draw(rng)
         scene = crop(rng, chip)
         if len(chip.dates) == 1:
-            is_repainted = rng.random() < 0.22
+            if rng.random() < 0.15:
+                _roughen_open_ground(rng, scene)
+            is_repainted = rng.random() < 0.13
             if is_repainted:
                 _recolour(rng, scene, points)
-            if rng.random() < 0.16:
+            if rng.random() < 0.09:
                 _open_the_canopy(rng, scene, points)
                 is_repainted = True
             _vary_woods(rng, scene)
-            if is_repainted and rng.random() < 0.8:
+            if is_repainted or (rng.random() < 0.4 and (scene.trees[0] == 1).mean() > 0.3):
                 scene.images = level(scene.images, scene.images[0])
             _farm(rng, scene, chips, points)
         if rng.random() < 0.1:
@@ -173,6 +175,13 @@ def _recolour(rng: Generator, scene: Scene, points: Points) -> None:
     scene.leafless[:, trees > 0] = np.nan
 
 
+def _roughen_open_ground(rng: Generator, scene: Scene) -> None:
+    """Rough grazing and bog have a wood's texture, and only their colour tells them apart."""
+    rough = textured(rng, np.ones(len(BANDS)), rng.uniform(0.04, 0.12))
+    is_pale = (scene.trees[0] == 0) & (scene.images[0, ..., GREEN] > 0.05)
+    scene.images[:, is_pale] *= rough[is_pale]
+
+
 def _open_the_canopy(rng: Generator, scene: Scene, points: Points) -> None:
     """Dry woodland: darker crowns, with bare ground between them and around them."""
     trees = np.nan_to_num(scene.trees[0], nan=0.5)[..., None]
@@ -187,7 +196,7 @@ def _open_the_canopy(rng: Generator, scene: Scene, points: Points) -> None:
 def _vary_woods(rng: Generator, scene: Scene) -> None:
     """Darker conifers and brighter broadleaves, and what a few months do to each stand."""
     trees = np.nan_to_num(scene.trees[0], nan=0.3)[..., None]
-    vigour = rng.choice([1, rng.uniform(0.55, 1), rng.uniform(1, 1.8)], p=[0.4, 0.25, 0.35])
+    vigour = rng.choice([1, rng.uniform(0.55, 1), rng.uniform(1, 1.7)], p=[0.5, 0.22, 0.28])
     vigour = min(
         vigour,
         max(
@@ -201,8 +210,8 @@ def _vary_woods(rng: Generator, scene: Scene) -> None:
         scene.images[..., : RED + 1] *= 1 - trees * rng.uniform(0, 0.2)
     flush = rng.normal(0, 0.1) + rng.uniform(0, 0.12) * stands
     image *= np.exp(trees * flush[..., None] * _BROADLEAF)
-    if rng.random() < 0.12:  # young leaves are yellower
-        image[..., GREEN] *= 1 + trees[..., 0] * rng.uniform(0, 0.35) * (1 + 0.3 * stands)
+    if rng.random() < 0.06:  # young leaves are yellower
+        image[..., GREEN] *= 1 + trees[..., 0] * rng.uniform(0, 0.25) * (1 + 0.3 * stands)
     elif rng.random() < 0.3:  # the first colours of autumn, or of drought
         turned = rng.uniform(0, 0.13) * (1 + 0.5 * stands).clip(0, 2)
         image += trees * turned[..., None] * (_AUTUMN_CROWNS * (image > 0) - image)
@@ -224,7 +233,7 @@ def _farm(rng: Generator, scene: Scene, chips: Chips, points: Points) -> None:
             spectrum = _open_spectrum(rng, chips, points)
         else:
             spectrum = bare_spectrum(rng, points)
-        ground = textured(rng, spectrum, rng.uniform(0.01, 0.06))
+        ground = textured(rng, spectrum, shapes.log_uniform(rng, 0.01, 0.15))
         image += field[..., None] * (ground * (image > 0) - image)
 
 
@@ -252,7 +261,8 @@ def _fell(rng: Generator, scene: Scene, chips: Chips, points: Points) -> None:
         ground = textured(
             rng, _cutover(rng, chips, points, canopy, is_small), shapes.log_uniform(rng, 0.02, 0.22)
         )
-        image += share[..., None] * (ground * (image > 0) - image)
+        spared = rng.uniform(0, 0.6) * rng.random((SIZE, SIZE), np.float32) * (rng.random() < 0.3)
+        image += (share * (1 - spared))[..., None] * (ground * (image > 0) - image)
         felled += share
     scene.trees[1] -= felled
     scene.leafless[1, felled > 0.3] = np.nan  # slash and bare crowns look alike
@@ -302,8 +312,8 @@ def _felling(rng: Generator) -> tuple[Array, bool]:
 def _observe(rng: Generator, scene: Scene) -> None:
     """Both dates through a sun, an atmosphere and a sensor, less what matching them takes off."""
     has_swir = scene.images[0, ::8, ::8, SWIR].any() and rng.random() < 0.7
-    slopes = relief(rng, SIZE) if rng.random() < 0.4 else np.zeros((SIZE, SIZE), np.float32)
-    gain, haze = tint(rng, 0.45), air(rng) + miscorrection(rng)
+    slopes = relief(rng, SIZE) if rng.random() < 0.3 else np.zeros((SIZE, SIZE), np.float32)
+    gain, haze = tint(rng, 0.35), air(rng) + miscorrection(rng)
     unmatched = 1 if rng.random() < 0.25 else 0.35
     blur = rng.uniform(0.3, 0.9) if rng.random() < 0.2 else 0
     for date, image in enumerate(scene.images):
@@ -316,9 +326,13 @@ def _observe(rng: Generator, scene: Scene) -> None:
             image *= (1 + np.nan_to_num(scene.trees[date]) * (rough.clip(0.3, 1.8) - 1))[..., None]
         weather = rng.random()
         if weather < 0.12:
-            image = shadow(rng, image, rng.uniform(0.2, 0.65))[0]
+            image, taken = shadow(rng, image, rng.uniform(0.2, 0.65))
+            scene.trees[date, taken > 0.35] = (
+                np.nan
+            )  # or it would learn that any colour may be either
         if 0.05 < weather < 0.25:
-            image = veil(rng, image, rng.uniform(0.005, 0.06))[0]
+            image, cloud = veil(rng, image, rng.uniform(0.005, 0.06))
+            scene.trees[date, cloud > 0.012] = np.nan
         own_air = unmatched * (air(rng, 0.02) - air(rng, 0.02) + rng.normal(0, 0.002, 6))
         image = image * (gain * tint(rng, unmatched * 0.7) * (1 - 1.5 * haze)) + haze + own_air
         image = image.astype(np.float32)
@@ -333,7 +347,7 @@ def _observe(rng: Generator, scene: Scene) -> None:
         scene.images[..., SWIR] = 0
     if rng.random() < 0.3:
         missing = shapes.missing_data(rng, SIZE)
-        if rng.random() < 0.25:  # clipped to a few parcels
+        if rng.random() < 0.4:  # clipped to a few parcels
             missing = ~shapes.blobs(rng, SIZE, rng.uniform(5, 16), rng.uniform(0.1, 0.5))
         dates = slice(None) if rng.random() < 0.6 else rng.integers(2)
         scene.images[dates, missing] = 0
