@@ -21,6 +21,7 @@ _MAY_BE_LEAFLESS = 0.25  # by the model; a false alarm only leaves ground unasse
 _BROWN = 0.6  # NDVI, for a model that has no word on bare woods
 # A pixel that has moved less than this is not worth the change stage's time.
 _LEAST_NDVI_CHANGE, _LEAST_RED_RATIO = 0.05, 1.3
+_WELL_KNOWN, _FAR_BRIGHTER = 3, 1.5  # looks; times as much red
 
 
 @dataclass
@@ -46,7 +47,7 @@ class TileEvidence:
         self._bands, self._facts, self._alpha = bands, facts, alpha
         self._stretch: _Appearance | None = None
         self._run: _Appearance | None = None
-        self._date = 0
+        self._date = self._looks_taken = 0
 
     def look(self, date: int) -> Look:
         pixels = self._series.read_date(date, self._window)
@@ -76,6 +77,12 @@ class TileEvidence:
             may_be_gained &= _has_moved(-browning, new, old)
 
         change = self._weigh(may_be_lost, stretch, latest, forests)
+        if stretch.spectrum and self._looks_taken >= _WELL_KNOWN:
+            # A wood that many looks agree on, and that is now plainly open and far brighter, is
+            # gone. The change stage can doubt that where the ground is already green again.
+            at = may_be_lost & (latest.spectrum["red"] > _FAR_BRIGHTER * stretch.spectrum["red"])
+            was, now = (_log_odds(seen.encoding.vegetation[at]) for seen in (stretch, latest))
+            change[at] = np.maximum(change[at], np.minimum(was, -now) - 1)
         gain = self._weigh(may_be_gained, latest, stretch, forests[::-1])
         is_gain = (gain > 0) & (gain > change)
         np.copyto(change, gain, where=is_gain | ~wooded)
@@ -90,6 +97,7 @@ class TileEvidence:
         return Comparison(change, is_gain, dormant, dormant & ~still_stands & ~is_felled)
 
     def add_to_stretch(self, weight: Array) -> None:
+        self._looks_taken += 1
         if self._stretch is None:
             self._stretch = self._latest
         else:

@@ -23,16 +23,18 @@ _FEWEST_PIXELS = 30
 BROWNED = 0.12  # a fall in NDVI
 _TEMPERATE = 33  # degrees of latitude
 _FULL_LEAF = (152, 258)  # the days of the year from June to mid-September, in the north
+_MAY_BE_BARE = (283, 145)  # from the second week of October to late May
 _SAME_SEASON = 45  # days
 # Where leaves may be down, a few browned woods show that they are. Elsewhere it takes most of them.
-_BROWNED_SHARE_IN_WINTER, _BROWNED_SHARE = 0.15, 0.5
-_LEAFLESS_SHARE_IN_WINTER, _LEAFLESS_SHARE = 0.05, 0.3
+_BROWNED_SHARE_IF_TEMPERATE, _BROWNED_SHARE = 0.15, 0.5
+_LEAFLESS_SHARE_IF_TEMPERATE, _LEAFLESS_SHARE = 0.05, 0.3
 _TOO_LARGE_TO_FELL = 2000  # hectares
 
 
 class TimeOfYear(Enum):
     SUMMER = auto()  # every temperate wood is in leaf
-    REST_OF_YEAR = auto()
+    TURNING = auto()  # leaves are coming or colouring, but no wood is bare
+    WINTER = auto()
     UNKNOWN = auto()  # in the tropics, or with no date or place
 
 
@@ -72,8 +74,10 @@ def time_of_year(day: datetime.date | None, latitude: float | None) -> TimeOfYea
     if day is None or latitude is None or abs(latitude) < _TEMPERATE:
         return TimeOfYear.UNKNOWN
     northern_day = (day.timetuple().tm_yday + (182 if latitude < 0 else 0)) % 365
-    is_summer = _FULL_LEAF[0] <= northern_day <= _FULL_LEAF[1]
-    return TimeOfYear.SUMMER if is_summer else TimeOfYear.REST_OF_YEAR
+    if _FULL_LEAF[0] <= northern_day <= _FULL_LEAF[1]:
+        return TimeOfYear.SUMMER
+    is_winter = northern_day >= _MAY_BE_BARE[0] or northern_day <= _MAY_BE_BARE[1]
+    return TimeOfYear.WINTER if is_winter else TimeOfYear.TURNING
 
 
 def find_seasons(sample: SeasonSample) -> list[Season]:
@@ -85,9 +89,9 @@ def _season(sample: SeasonSample, woods: Array, date: int) -> Season:
     when = time_of_year(sample.days[date], sample.latitude)
     if when is TimeOfYear.SUMMER:
         return Season()
-    may_be_winter = when is TimeOfYear.REST_OF_YEAR
-    least_browned = _BROWNED_SHARE_IN_WINTER if may_be_winter else _BROWNED_SHARE
-    least_leafless = _LEAFLESS_SHARE_IN_WINTER if may_be_winter else _LEAFLESS_SHARE
+    is_temperate = when is not TimeOfYear.UNKNOWN
+    least_browned = _BROWNED_SHARE_IF_TEMPERATE if is_temperate else _BROWNED_SHARE
+    least_leafless = _LEAFLESS_SHARE_IF_TEMPERATE if is_temperate else _LEAFLESS_SHARE
 
     anchor, spectra = sample.spectra[sample.anchor], sample.spectra[date]
     seen = woods & np.isfinite(spectra["nir"])
@@ -101,13 +105,15 @@ def _season(sample: SeasonSample, woods: Array, date: int) -> Season:
             return bool(browned[members].mean() > least_browned)
         if len(browned) >= _FEWEST_PIXELS:
             return bool(browned.mean() > least_browned)
-        return may_be_winter and not in_anchors_season  # there is only the calendar to go by
+        return (
+            when is TimeOfYear.WINTER and not in_anchors_season
+        )  # there is only the calendar to go by
 
     dormant = tuple(is_dormant(types == number) for number in range(_TYPES))
     # Ground that is as brown in every season is dry grass or scrub, whatever it looks like.
-    may_all_be_bare = may_be_winter or not _spans_seasons(sample)
+    may_all_be_bare = when is TimeOfYear.WINTER if is_temperate else not _spans_seasons(sample)
     has_bare_woods = any(dormant) or (may_all_be_bare and sample.leafless(date) > least_leafless)
-    is_settled = not any(dormant) and (in_anchors_season or not may_be_winter)
+    is_settled = not any(dormant) and (in_anchors_season or not is_temperate)
     if browned.sum() < _FEWEST_PIXELS:
         return Season(dormant, has_bare_woods, is_settled)
     bare_ndvi = float(np.quantile(greenness[browned], 0.25))
@@ -118,7 +124,10 @@ def _season(sample: SeasonSample, woods: Array, date: int) -> Season:
 def _lasting_woods(sample: SeasonSample) -> Array:
     """The anchor's woods, less any that are brown at the same time of year: those were felled."""
     anchor_day = sample.days[sample.anchor]
-    if anchor_day is None or time_of_year(anchor_day, sample.latitude) is TimeOfYear.REST_OF_YEAR:
+    if anchor_day is None or time_of_year(anchor_day, sample.latitude) in (
+        TimeOfYear.TURNING,
+        TimeOfYear.WINTER,
+    ):
         return sample.woods  # one spring is later than another
     in_leaf = ndvi(sample.spectra[sample.anchor])
     greenest: dict[int, Array] = {}  # by year

@@ -24,7 +24,9 @@ ROLES = ("blue", "green", "red", "nir")
 INPUTS = (*ROLES, "swir1")
 _SHRINK = 2  # the network's pixels are this many times as wide as the map's
 _STRIDE = 4
-_SURE, _FAINT = 1.5, -3.0  # log-odds: a faint veil counts where it joins a sure one
+_SURE, _FAINT = 1.5, -4.0  # log-odds: a faint veil counts where it joins a sure one
+_SUREST = 6
+_CLOUDY, _LIKELY = 0.02, -1.0  # where this share is surely cloud, less will do for the rest
 _FRINGE = 2  # of the network's pixels: a cloud's rim is fainter than it can see
 
 Detector = Callable[[Pixels], Array]
@@ -44,14 +46,18 @@ def _find(pixels: Pixels) -> Array:
     rows, columns = pixels.present.shape
     image = _shrunk(pixels)
     logits = _session().run(None, {"image": image[None]})[0][0, 0]
-    logits = np.where(image[0] > 0, logits, 2 * _FAINT)
-    # What is as small as a roof is no cloud.
-    found = np.asarray(cv2.erode(logits, np.ones((2, 2))) > _SURE)
+    # Averaged, as what is as small as a roof is no cloud.
+    weight = (image[0] > 0).astype(np.float32)
+    logits = cv2.blur(logits.clip(-_SUREST, _SUREST) * weight, (3, 3))
+    logits = np.where(weight, logits / np.maximum(cv2.blur(weight, (3, 3)), 0.1), -_SUREST)
+    found = np.asarray(logits > _SURE)
+    if found.sum() > _CLOUDY * weight.sum():
+        found = np.asarray(logits > _LIKELY)
     if found.any():
-        regions, sizes = label(np.asarray(cv2.blur(logits.clip(max=_SURE), (3, 3)) > _FAINT))
+        regions, sizes = label(np.asarray(logits > _FAINT))
         is_cloud = np.zeros(len(sizes), bool)
-        is_cloud[regions[found]], is_cloud[0] = True, False
-        found = _grown(is_cloud[regions] | found, _FRINGE)
+        is_cloud[regions[found]] = True
+        found = _grown(is_cloud[regions], _FRINGE)
     return np.asarray(found.repeat(_SHRINK, 0).repeat(_SHRINK, 1)[:rows, :columns])
 
 

@@ -27,7 +27,6 @@ _DARK_PLANTS = {"blue": 0.014, "green": 0.030, "red": 0.016}
 _MOST_LEVELLING = 0.015
 
 _FEWEST_PIXELS = 30
-_UNCHANGED_SHARES = 0.5, 0.25  # of the woods; the second is for where most were felled
 _REFITS = 8
 # What air and sun can do to a wood. Anything more is a change on the ground.
 _REDDEST_HAZE = 0.008  # red added, beyond the blue that is
@@ -131,13 +130,15 @@ def match(date: Spectra, anchor: Spectra) -> Correction | None:
 
     None where too few are, as when they were felled or are out of leaf: a fit would undo that.
     """
-    ground = _likely_woods(anchor) & np.isfinite(date["nir"])
-    if ground.sum() < _FEWEST_PIXELS:
-        return None
-    roles = list(anchor)
-    given, wanted = (np.stack([s[role][ground] for role in roles]) for s in (date, anchor))
-    fits = (_match_on(share, given, wanted, roles) for share in _UNCHANGED_SHARES)
-    return next(filter(None, fits), None)
+    roles, is_seen = list(anchor), np.isfinite(date["nir"])
+    plants, woods = _plants_and_woods(anchor)
+    # Where most of the dark woods were felled, any plants that are unchanged will have to do.
+    for ground, share in ((woods & is_seen, 0.5), (plants & is_seen, 0.25)):
+        if ground.sum() >= _FEWEST_PIXELS:
+            given, wanted = (np.stack([s[role][ground] for role in roles]) for s in (date, anchor))
+            if fit := _match_on(share, given, wanted, roles):
+                return fit
+    return None
 
 
 def _match_on(share: float, given: Array, wanted: Array, roles: Sequence[str]) -> Correction | None:
@@ -175,13 +176,13 @@ def _savi(spectra: Spectra) -> Array:
     return np.asarray((spectra["nir"] - spectra["red"]) / (spectra["nir"] + spectra["red"] + 0.5))
 
 
-def _likely_woods(spectra: Spectra) -> Array:
-    """The darker of the green pixels, or all that are clear where few are green."""
+def _plants_and_woods(spectra: Spectra) -> tuple[Array, Array]:
+    """The green pixels, and the darker of those. Where few are green, all that are clear."""
     is_green = ndvi(without_haze(measure_haze(spectra)).of(spectra)) > 0.55
     if is_green.sum() < 4 * _FEWEST_PIXELS:
-        return np.isfinite(spectra["nir"])
+        return (np.isfinite(spectra["nir"]),) * 2
     darkest = np.quantile(spectra["green"][is_green], 0.1)
-    return np.asarray(is_green & (spectra["green"] < darkest + 0.025))
+    return is_green, is_green & (spectra["green"] < darkest + 0.025)
 
 
 def _fit(given: Array, wanted: Array, is_visible: Array) -> tuple[Array, Array]:

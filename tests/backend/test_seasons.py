@@ -74,12 +74,13 @@ def test_leaves_that_come_out_are_no_change(tmp_path, out):
     ("month", "latitude", "expected"),
     [
         (7, 46, TimeOfYear.SUMMER),
-        (1, 46, TimeOfYear.REST_OF_YEAR),
+        (1, 46, TimeOfYear.WINTER),
+        (3, -42, TimeOfYear.TURNING),
         (1, -42, TimeOfYear.SUMMER),
-        (7, -42, TimeOfYear.REST_OF_YEAR),
+        (7, -42, TimeOfYear.WINTER),
         (7, -10, TimeOfYear.UNKNOWN),
         (7, None, TimeOfYear.UNKNOWN),
     ],
 )
 def test_summer_follows_the_hemisphere(month, latitude, expected):
-    assert time_of_year(datetime.date(2020, month, 15), latitude) is expected
+    assert time_of_year(datetime.date(2020, month, 25), latitude) is expected
