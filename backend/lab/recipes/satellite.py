@@ -59,6 +59,8 @@ CARD = Card(
 
 _BATCH = 12
 _TEACHER_STEPS, _STEPS = 800, 5500
+# The chips' labels call too much wooded: held-out places score best at a threshold of 0.65.
+_LEAN = 0.6
 _EVERY_OTHER = np.s_[..., ::2, ::2]  # the heads read one pixel at a time, so a quarter will do
 
 
@@ -91,13 +93,14 @@ def _recipe(network: SeasonalNetwork, chips: Chips, points: Points, steps: int) 
             lost = network.compare(features, other_date, batch.forest, batch.forest, alphas)
             bare = network.out_of_leaf(features)
         is_bare = torch.from_numpy(leafless).flatten(0, 1)[:, None][_EVERY_OTHER]
+        lean = torch.tensor([0 if scene.is_points else _LEAN for scene in 2 * scenes])
         return (
-            2 * cross_entropy(cover, batch.vegetation)
+            2 * cross_entropy(cover + lean[:, None, None, None], batch.vegetation)
             + 0.3 * alpha_loss(bare, is_bare, 1.5, bce_share=1)
             + 0.6 * alpha_loss(lost, batch.loss_of_cover[_EVERY_OTHER], alpha, bce_share=4)
         )
 
-    return Recipe(loss, no_validation, steps, 8e-3, 1, weight_decay=3e-2, validations=1)
+    return Recipe(loss, no_validation, steps, 8e-3, 1, weight_decay=0.1, validations=1)
 
 
 def _validation_sets(chips: Chips, points: Points) -> ValidationSets:

@@ -67,7 +67,10 @@ class ReflectanceNetwork(Siamese):
             levels.append(level := layer(functional.avg_pool2d(level, 2)))
         half, quarter, eighth = levels
         quarter = quarter + self.sometimes(smoothly_doubled(self.up_eighth(eighth)))
-        half = half + self.sometimes(smoothly_doubled(self.up_quarter(quarter)))
+        around = self.sometimes(smoothly_doubled(self.up_quarter(quarter)))
+        if self.training:  # and now and then without any
+            around = around * (torch.rand(len(image), 1, 1, 1, device=image.device) > 0.35)
+        half = half + around
         mixed = self.mix(functional.relu(self.own(spectrum) + doubled(self.up_half(half))))
         # A pixel no brighter than its neighbour was may only have moved.
         brightest = functional.max_pool2d(logs[:, _GREEN_AND_RED] + 3 * present, 3, 1, 1) - 3

@@ -37,6 +37,7 @@ class Scene:
     trees: Array  # [2, rows, columns]
     leafless: Array  # [2, rows, columns]
     lost: Array  # [2, rows, columns]: from this date to the other
+    is_points: bool = False
 
     @classmethod
     def unchanged(cls, images: Array, trees: Array) -> Scene:
@@ -45,7 +46,7 @@ class Scene:
 
 
 def compose(rng: Generator, chips: Chips, points: Points) -> Scene:
-    if rng.random() < 0.12:
+    if rng.random() < 0.15:
         scene = patchwork(rng, points)
         if rng.random() < 0.7:
             scene.images = level(scene.images, scene.images[0])
@@ -68,8 +69,10 @@ def compose(rng: Generator, chips: Chips, points: Points) -> Scene:
             if is_repainted or (rng.random() < 0.4 and (scene.trees[0] == 1).mean() > 0.3):
                 scene.images = level(scene.images, scene.images[0])
             _farm(rng, scene, chips, points)
-        if rng.random() < 0.1:
+        if rng.random() < 0.13:
             _add_water(rng, scene)
+        if rng.random() < 0.2:
+            _add_glades(rng, scene, chips, points)
         _fell(rng, scene, chips, points)
         if rng.random() < 0.2:
             drop_leaves(rng, scene, int(rng.integers(2)))
@@ -131,7 +134,9 @@ def patchwork(rng: Generator, points: Points) -> Scene:
 
     trees = painted(np.array([kinds != 1, kinds == 0]))
     images = painted(np.stack(spectra, 1))
-    return Scene(images, trees, np.full_like(trees, np.nan), trees * (1 - trees[::-1]))
+    return Scene(
+        images, trees, np.full_like(trees, np.nan), trees * (1 - trees[::-1]), is_points=True
+    )
 
 
 def drop_leaves(rng: Generator, scene: Scene, date: int) -> None:
@@ -238,13 +243,28 @@ def _farm(rng: Generator, scene: Scene, chips: Chips, points: Points) -> None:
 
 
 def _add_water(rng: Generator, scene: Scene) -> None:
-    """Anything from a black river to a silty one."""
-    outline = shapes.blobs(rng, SIZE, rng.uniform(15, 60), rng.uniform(0.1, 0.6))
+    """Lakes and creeks, anything from black to silty."""
+    outline = shapes.blobs(rng, SIZE, shapes.log_uniform(rng, 6, 60), rng.uniform(0.04, 0.5))
+    outline |= shapes.track(rng, SIZE, int(rng.integers(2, 7)))
     share = cv2.blur(outline.astype(np.float32), (2, 2))
     colour = WATER * tint(rng, 2.5) * shapes.log_uniform(rng, 0.35, 2.2)
     for image in scene.images:
         water = textured(rng, colour * tint(rng, 1), 0.015) * (image > 0)
         image += share[..., None] * (water - image)
+    scene.trees[:, share > 0.5] = scene.leafless[:, share > 0.5] = 0
+
+
+def _add_glades(rng: Generator, scene: Scene, chips: Chips, points: Points) -> None:
+    """Meadows and rides, with true edges: those of the real labels are a pixel or two out."""
+    size = 2 * SIZE
+    outline = shapes.blobs(rng, size, shapes.log_uniform(rng, 10, 50), rng.uniform(0.03, 0.25))
+    outline |= shapes.track(rng, size, int(rng.integers(2, 7)))
+    share = cv2.resize(outline.astype(np.float32), (SIZE, SIZE), interpolation=cv2.INTER_AREA)
+    spectrum = _open_spectrum(rng, chips, points)
+    if spectrum[GREEN] < 1.25 * np.median(scene.images[0, ..., GREEN]):
+        return
+    ground = textured(rng, spectrum, shapes.log_uniform(rng, 0.02, 0.1))
+    scene.images += share[..., None] * (ground * (scene.images > 0) - scene.images)
     scene.trees[:, share > 0.5] = scene.leafless[:, share > 0.5] = 0
 
 
