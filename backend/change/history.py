@@ -152,12 +152,16 @@ class _Tracker:
         is_open = clear & (self._state == _OPEN)
         wooded = clear & (self._state >= _STANDING)
         hidden = np.zeros_like(clear)
+        years = self._calendar.years
         if look.may_be_bare_wood is not None:
-            hidden = is_new & look.may_be_bare_wood
+            # Open ground stays open, unless trees have had the time to grow on it.
+            may_have_grown = (
+                years[date] - years[self._last_unchanged] >= self._calendar.green_up_years
+            )
+            hidden = (is_new | (is_open & may_have_grown)) & look.may_be_bare_wood
             is_new &= ~hidden
-            is_open[:] = False  # it stays open, and nothing grows out of season
+            is_open &= may_have_grown & ~hidden
         elif self._is_guess.any():
-            years = self._calendar.years
             since = years[date] - years[self._last_unchanged]
             second_thoughts = is_open & self._is_guess & ~(since >= self._calendar.green_up_years)
             self._is_guess &= ~clear

@@ -35,13 +35,13 @@ class SceneFacts:
         anchor = _encode_sample(series, model, engine, series.anchor)
         woods = anchor.vegetation > 0.5
 
-        def leafless_share(date: int) -> float:
+        def leafless(date: int) -> Array:
             on_wait()
             clear = np.isfinite(series.spectra[date]["nir"])
             if anchor.leafless is None or not clear.any():
-                return 0.0
+                return np.zeros(len(clear), bool)
             seen = anchor if date == series.anchor else _encode_sample(series, model, engine, date)
-            return float((np.asarray(seen.leafless)[clear] > 0.5).mean())
+            return np.asarray(clear & (np.asarray(seen.leafless) > 0.5))
 
         grid = series.grid
         sample = SeasonSample(
@@ -49,7 +49,7 @@ class SceneFacts:
             days=calendar.days,
             anchor=series.anchor,
             woods=woods,
-            leafless=leafless_share,
+            leafless=leafless,
             latitude=grid.latitude,
             hectares=grid.hectares(grid.width * grid.height),
         )

@@ -18,6 +18,7 @@ from ..arrays import Array
 from ..imagery.radiometry import Spectra, ndvi
 
 _TYPE_EDGES = np.array([0.17, 0.21, 0.26, 0.32], np.float32)  # of NIR, in leaf
+_BROADLEAF_NIR = 0.26
 _TYPES = len(_TYPE_EDGES) + 1
 _FEWEST_PIXELS = 30
 BROWNED = 0.12  # a fall in NDVI
@@ -65,7 +66,7 @@ class SeasonSample:
     days: Sequence[datetime.date | None]  # None where only the year is known, or not even that
     anchor: int
     woods: Array  # which pixels are, on the anchor date
-    leafless: Callable[[int], float]  # the share of a date that the model takes for bare woods
+    leafless: Callable[[int], Array]  # the pixels of a date that the model takes for bare woods
     latitude: float | None
     hectares: float  # of the whole scene
 
@@ -105,39 +106,57 @@ def _season(sample: SeasonSample, woods: Array, date: int) -> Season:
             return bool(browned[members].mean() > least_browned)
         if len(browned) >= _FEWEST_PIXELS:
             return bool(browned.mean() > least_browned)
-        return (
-            when is TimeOfYear.WINTER and not in_anchors_season
-        )  # there is only the calendar to go by
+        # There is only the calendar to go by.
+        return when is TimeOfYear.WINTER and not in_anchors_season
 
     dormant = tuple(is_dormant(types == number) for number in range(_TYPES))
+    if not is_temperate and _has_dry_broadleaves(sample, date):
+        is_broadleaved = [0, *_TYPE_EDGES] >= np.float32(_BROADLEAF_NIR)
+        dormant = tuple((is_broadleaved | dormant).tolist())
     # Ground that is as brown in every season is dry grass or scrub, whatever it looks like.
     may_all_be_bare = when is TimeOfYear.WINTER if is_temperate else not _spans_seasons(sample)
-    has_bare_woods = any(dormant) or (may_all_be_bare and sample.leafless(date) > least_leafless)
+    has_bare_woods = any(dormant)
+    if may_all_be_bare and not has_bare_woods:
+        has_bare_woods = (
+            sample.leafless(date).sum() > least_leafless * np.isfinite(spectra["nir"]).sum()
+        )
     is_settled = not any(dormant) and (in_anchors_season or not is_temperate)
     if browned.sum() < _FEWEST_PIXELS:
-        return Season(dormant, has_bare_woods, is_settled)
+        return Season(dormant, bool(has_bare_woods), is_settled)
     bare_ndvi = float(np.quantile(greenness[browned], 0.25))
     bare_red = float(np.quantile(spectra["red"][seen][browned], 0.75))
-    return Season(dormant, has_bare_woods, is_settled, bare_ndvi, bare_red)
+    return Season(dormant, bool(has_bare_woods), is_settled, bare_ndvi, bare_red)
+
+
+def _has_dry_broadleaves(sample: SeasonSample, date: int) -> bool:
+    """In a mixed tropical forest too few woods brown to tell by, so the model's eye decides."""
+    anchor, spectra = sample.spectra[sample.anchor], sample.spectra[date]
+    seen = sample.woods & (anchor["nir"] > _BROADLEAF_NIR) & np.isfinite(spectra["nir"])
+    browned = seen & (ndvi(anchor) - ndvi(spectra) > BROWNED)
+    if browned.sum() < max(_BROWNED_SHARE_IF_TEMPERATE * seen.sum(), _FEWEST_PIXELS):
+        return False
+    return bool(sample.leafless(date)[browned].mean() > 0.5)
 
 
 def _lasting_woods(sample: SeasonSample) -> Array:
     """The anchor's woods, less any that are brown at the same time of year: those were felled."""
     anchor_day = sample.days[sample.anchor]
-    if anchor_day is None or time_of_year(anchor_day, sample.latitude) in (
-        TimeOfYear.TURNING,
-        TimeOfYear.WINTER,
-    ):
-        return sample.woods  # one spring is later than another
+    if anchor_day is None:
+        return sample.woods
     in_leaf = ndvi(sample.spectra[sample.anchor])
     greenest: dict[int, Array] = {}  # by year
     for date, (day, spectra) in enumerate(zip(sample.days, sample.spectra, strict=True)):
         if day and date != sample.anchor and _is_same_season(day, anchor_day):
             year = round((day - anchor_day).days / 365.25)
             greenest[year] = np.fmax(greenest.get(year, np.nan), ndvi(spectra))
+    may_be_felled = sample.woods
+    if time_of_year(anchor_day, sample.latitude) in (TimeOfYear.TURNING, TimeOfYear.WINTER):
+        # Leaves come and go by the week then, and one spring is later than another.
+        may_be_felled = sample.woods & (sample.spectra[sample.anchor]["nir"] < _BROADLEAF_NIR)
+        greenest.pop(0, None)
     lasting = sample.woods.copy()
     for greenness in greenest.values():
-        lasting &= ~(in_leaf - greenness > BROWNED)
+        lasting &= ~(may_be_felled & (in_leaf - greenness > BROWNED))
     lost_hectares = (sample.woods & ~lasting).mean() * sample.hectares
     if lasting.sum() < sample.woods.sum() / 2 and lost_hectares > _TOO_LARGE_TO_FELL:
         return sample.woods  # the rains were late in one of those years

@@ -107,16 +107,32 @@ def levelling(spectra: Spectra) -> Correction:
     return Correction(dict.fromkeys(MICRONS, 1.0), offsets)
 
 
+def gentler(first: Correction, second: Correction) -> Correction:
+    """Of two levellings, whichever darkens each band the less."""
+    if not first.gains or not second.gains:
+        return first
+    offsets = {role: max(offset, second.offsets[role]) for role, offset in first.offsets.items()}
+    return Correction(first.gains, offsets)
+
+
 def choose_anchor(dates: Sequence[Spectra]) -> int:
-    """The most usual and least hazy of the dates that are clear and in full leaf."""
+    """The most usual and least hazy of the clearest dates in full leaf.
+
+    Leaf comes before clear sky: with a bare anchor, no wood could be seen to lose its leaves.
+    """
     clear = np.array([np.isfinite(spectra["nir"]).sum() for spectra in dates])
-    candidates = np.asarray(clear >= max(0.8 * clear.max(), 1)).nonzero()[0]
-    if len(candidates) < 2:
-        return int(clear.argmax())
     # The soil-adjusted index, as NDVI is highest in shade and after too strong a correction.
-    leaf = np.array([np.nanmedian(_savi(dates[int(date)])) for date in candidates])
-    fullest = np.quantile(leaf, 0.9)
-    candidates = candidates[leaf >= fullest - 0.15 * abs(fullest)]
+    clearest = _savi(dates[int(clear.argmax())])
+    leaf = np.full(len(dates), -np.inf)
+    for date, spectra in enumerate(dates):
+        greener = _savi(spectra) - clearest  # on the same ground, whatever the clouds leave of it
+        if np.isfinite(greener).sum() >= max(0.05 * clear.max(), _FEWEST_PIXELS):
+            leaf[date] = np.nanmedian(greener) + np.nanmedian(clearest)
+    if np.isfinite(leaf).sum() < 2:
+        return int(clear.argmax())
+    fullest = np.quantile(leaf[np.isfinite(leaf)], 0.9)
+    in_leaf = leaf >= fullest - 0.15 * abs(fullest)
+    candidates = np.asarray(in_leaf & (clear >= 0.8 * clear[in_leaf].max())).nonzero()[0]
     darkest = np.array(
         [[np.nanquantile(dates[date][role], 0.25) for role in _VISIBLE] for date in candidates]
     )

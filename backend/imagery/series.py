@@ -67,6 +67,10 @@ class Series:
         if self.is_multispectral:
             self._match(levelled)
 
+    def __getstate__(self) -> dict[str, object]:
+        """A cluster's workers only read, so they are spared the spectra."""
+        return {**vars(self), "spectra": []}
+
     def read(self, window: Window) -> list[Pixels]:
         return [self.read_date(date, window) for date in range(len(self.dates))]
 
@@ -160,8 +164,11 @@ class Series:
             fit = None if number == self.anchor else radiometry.match(spectra, anchor)
             whole = fit.then(clean_anchor) if fit else radiometry.without_haze(haze)
             is_matched = number == self.anchor or fit is not None
+            own = level
+            if levelled and not is_matched:  # it may still have darker woods than the anchor has
+                own = radiometry.gentler(level, radiometry.levelling(whole.of(spectra)))
             self.dates[number] = replace(
-                self.dates[number], haze=haze, correction=whole.then(level), is_matched=is_matched
+                self.dates[number], haze=haze, correction=whole.then(own), is_matched=is_matched
             )
         self.spectra = [
             date.correction.of(spectra)

@@ -141,6 +141,7 @@ def test_a_crop_that_passes_for_a_wood_on_the_first_date_was_never_one():
         ([1, BARE, 1], [1], []),
         ([1, BARE, 0], [1], [("clearing", 0, 2)]),
         ([0, BARE], [], []),
+        ([0, CLOUD, CLOUD, BARE], [3], []),
     ],
 )
 def test_a_wood_out_of_leaf_is_not_assessed_and_never_change(covers, hidden, expected):

@@ -4,6 +4,7 @@ import datetime
 
 import numpy as np
 import pytest
+from affine import Affine
 from support import AFTER, BEFORE, Raster, layer, mapped, mask
 
 from coppice.backend.change.seasons import TimeOfYear, time_of_year
@@ -50,6 +51,25 @@ def test_bare_woods_are_not_assessed_and_the_reason_is_given(name, tmp_path, out
     assert clearing["out_of_leaf_hectares"] == pytest.approx(wooded, abs=1)
     assert "out_of_leaf" in [notice["id"] for notice in summary["notices"]]
     assert [image["out_of_leaf"] for image in summary["images"]] == [False, True]
+
+
+def test_cloud_on_the_date_in_leaf_does_not_make_the_bare_one_the_anchor(tmp_path, out):
+    summer = Raster.open(BEFORE)
+    summer.values[4, :45] = 9
+    images = (
+        summer.save(tmp_path / BEFORE.name),
+        painted(BARE_CROWNS).save(tmp_path / "2018-12-01.tif"),
+    )
+    assert layer(mapped(out, *images), "clearing")["hectares"] < 0.5
+
+
+@pytest.mark.parametrize("rows", [0, 65], ids=["all deciduous", "a third deciduous"])
+@pytest.mark.parametrize("date", ["2018-08-20", "2019-03-05"], ids=["dry season", "late rains"])
+def test_a_tropical_dry_forest_is_not_cleared(rows, date, tmp_path, out):
+    place = {"crs": "EPSG:32735", "transform": Affine(10, 0, 5e5, 0, -10, 8.6e6)}
+    wet = Raster.open(BEFORE).but(**place).save(tmp_path / "2018-02-20.tif")
+    dry = painted(BARE_CROWNS, np.s_[rows:, :]).but(**place).save(tmp_path / f"{date}.tif")
+    assert layer(mapped(out, wet, dry), "clearing")["hectares"] < 1
 
 
 def test_the_same_ground_in_summer_is_felled(tmp_path, out):
