@@ -15,9 +15,8 @@ from ..imagery.series import Series
 from ..inference.engines.engine import Encoding, Engine
 from .history import SUREST, Comparison, Look
 from .scene import SceneFacts
-from .seasons import BROWNED
+from .seasons import BROWNED, MAY_BE_LEAFLESS
 
-_MAY_BE_LEAFLESS = 0.25  # by the model; a false alarm only leaves ground unassessed
 _BROWN = 0.6  # NDVI, for a model that has no word on bare woods
 # A pixel that has moved less than this is not worth the change stage's time.
 _LEAST_NDVI_CHANGE, _LEAST_RED_RATIO = 0.05, 1.3
@@ -132,7 +131,7 @@ class TileEvidence:
     def _may_be_bare_wood(self) -> Array:
         encoding = self._latest.encoding
         if encoding.leafless is not None:
-            return np.asarray(encoding.leafless > _MAY_BE_LEAFLESS)
+            return np.asarray(encoding.leafless > MAY_BE_LEAFLESS)
         return np.asarray((encoding.vegetation < 0.5) & (ndvi(self._pixels.bands) < _BROWN))
 
 

@@ -14,7 +14,7 @@ from ..inference.engines.engine import Encoding, Engine
 from ..inference.tiles import padded
 from ..models.model import Model
 from .periods import Calendar
-from .seasons import Season, SeasonSample, find_seasons
+from .seasons import MAY_BE_LEAFLESS, Season, SeasonSample, find_seasons
 
 _FEWEST_TREE_PIXELS = 20
 
@@ -41,7 +41,7 @@ class SceneFacts:
             if anchor.leafless is None or not clear.any():
                 return np.zeros(len(clear), bool)
             seen = anchor if date == series.anchor else _encode_sample(series, model, engine, date)
-            return np.asarray(clear & (np.asarray(seen.leafless) > 0.5))
+            return np.asarray(clear & (np.asarray(seen.leafless) > MAY_BE_LEAFLESS))
 
         grid = series.grid
         sample = SeasonSample(

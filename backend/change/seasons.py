@@ -22,13 +22,14 @@ _BROADLEAF_NIR = 0.26
 _TYPES = len(_TYPE_EDGES) + 1
 _FEWEST_PIXELS = 30
 BROWNED = 0.12  # a fall in NDVI
+MAY_BE_LEAFLESS = 0.25  # by the model; a false alarm only leaves ground unassessed
 _TEMPERATE = 33  # degrees of latitude
 _FULL_LEAF = (152, 258)  # the days of the year from June to mid-September, in the north
 _MAY_BE_BARE = (283, 145)  # from the second week of October to late May
 _SAME_SEASON = 45  # days
 # Where leaves may be down, a few browned woods show that they are. Elsewhere it takes most of them.
 _BROWNED_SHARE_IF_TEMPERATE, _BROWNED_SHARE = 0.15, 0.5
-_LEAFLESS_SHARE_IF_TEMPERATE, _LEAFLESS_SHARE = 0.05, 0.3
+_LEAFLESS_SHARE_IF_TEMPERATE, _LEAFLESS_SHARE = 0.05, 0.4
 _TOO_LARGE_TO_FELL = 2000  # hectares
 
 
@@ -123,6 +124,9 @@ def _season(sample: SeasonSample, woods: Array, date: int) -> Season:
     is_settled = not any(dormant) and (in_anchors_season or not is_temperate)
     if browned.sum() < _FEWEST_PIXELS:
         return Season(dormant, bool(has_bare_woods), is_settled)
+    # Browned conifers may be the very felling, so broadleaves show what bare crowns look like.
+    if (bare := browned & (anchor["nir"][seen] > _BROADLEAF_NIR)).sum() >= _FEWEST_PIXELS:
+        browned = bare
     bare_ndvi = float(np.quantile(greenness[browned], 0.25))
     bare_red = float(np.quantile(spectra["red"][seen][browned], 0.75))
     return Season(dormant, bool(has_bare_woods), is_settled, bare_ndvi, bare_red)

@@ -27,22 +27,23 @@ _STRIDE = 4
 _SURE, _FAINT = 1.5, -4.0  # log-odds: a faint veil counts where it joins a sure one
 _SUREST = 6
 _CLOUDY, _LIKELY = 0.02, -1.0  # where this share is surely cloud, less will do for the rest
-_FRINGE = 2  # of the network's pixels: a cloud's rim is fainter than it can see
+_FRINGE_METRES = 60  # a cloud's rim is fainter than it can see
 
 Detector = Callable[[Pixels], Array]
 
 
-def screen(pixels: Pixels, detector: Detector | None = None) -> Pixels:
+def screen(pixels: Pixels, resolution: float, detector: Detector | None = None) -> Pixels:
     """The same date, with all that hides the ground marked."""
     if not pixels.clear.any():
         return pixels
-    hidden = _find(pixels) | _grown(pixels.obscured, 1)
+    fringe = int(np.clip(round(_FRINGE_METRES / resolution), 2, 6))  # pixels
+    hidden = _find(pixels, fringe // _SHRINK) | _grown(pixels.obscured, fringe // 2)
     if detector:
-        hidden |= _grown(detector(pixels), _FRINGE)
+        hidden |= _grown(detector(pixels), fringe)
     return replace(pixels, obscured=hidden & pixels.present)
 
 
-def _find(pixels: Pixels) -> Array:
+def _find(pixels: Pixels, fringe: int) -> Array:
     rows, columns = pixels.present.shape
     image = _shrunk(pixels)
     logits = _session().run(None, {"image": image[None]})[0][0, 0]
@@ -57,7 +58,7 @@ def _find(pixels: Pixels) -> Array:
         regions, sizes = label(np.asarray(logits > _FAINT))
         is_cloud = np.zeros(len(sizes), bool)
         is_cloud[regions[found]] = True
-        found = _grown(is_cloud[regions], _FRINGE)
+        found = _grown(is_cloud[regions], fringe)
     return np.asarray(found.repeat(_SHRINK, 0).repeat(_SHRINK, 1)[:rows, :columns])
 
 

@@ -134,7 +134,7 @@ def choose_anchor(dates: Sequence[Spectra]) -> int:
     in_leaf = leaf >= fullest - 0.15 * abs(fullest)
     candidates = np.asarray(in_leaf & (clear >= 0.8 * clear[in_leaf].max())).nonzero()[0]
     darkest = np.array(
-        [[np.nanquantile(dates[date][role], 0.25) for role in _VISIBLE] for date in candidates]
+        [[np.nanquantile(dates[int(date)][role], 0.25) for role in _VISIBLE] for date in candidates]
     )
     unusual = np.abs(darkest - np.median(darkest, 0)).sum(1)
     hazy = np.abs(darkest[:, 0] - 0.02)

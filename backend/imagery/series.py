@@ -102,7 +102,9 @@ class Series:
 
     def _screened(self, reader: Reader, window: Window) -> Pixels:
         pixels = reader.read(window)
-        return clouds.screen(pixels, self.detector) if self.is_multispectral else pixels
+        if not self.is_multispectral:
+            return pixels
+        return clouds.screen(pixels, self.grid.resolution, self.detector)
 
     def _align(self, readers: Sequence[Reader], on_progress: Callable[[float], None]) -> None:
         """Adds each date, moved into register, and its spectra."""
@@ -158,22 +160,33 @@ class Series:
         self.anchor = radiometry.choose_anchor(self.spectra)
         anchor = self.spectra[self.anchor]
         clean_anchor = radiometry.without_haze(radiometry.measure_haze(anchor))
-        level = radiometry.levelling(clean_anchor.of(anchor)) if levelled else UNCORRECTED
         for number, spectra in enumerate(self.spectra):
             haze = radiometry.measure_haze(spectra)
             fit = None if number == self.anchor else radiometry.match(spectra, anchor)
-            whole = fit.then(clean_anchor) if fit else radiometry.without_haze(haze)
-            is_matched = number == self.anchor or fit is not None
-            own = level
-            if levelled and not is_matched:  # it may still have darker woods than the anchor has
-                own = radiometry.gentler(level, radiometry.levelling(whole.of(spectra)))
             self.dates[number] = replace(
-                self.dates[number], haze=haze, correction=whole.then(own), is_matched=is_matched
+                self.dates[number],
+                haze=haze,
+                correction=fit.then(clean_anchor) if fit else radiometry.without_haze(haze),
+                is_matched=number == self.anchor or fit is not None,
             )
+        if levelled:
+            level = self._levelling()
+            self.dates = [replace(d, correction=d.correction.then(level)) for d in self.dates]
         self.spectra = [
             date.correction.of(spectra)
             for date, spectra in zip(self.dates, self.spectra, strict=True)
         ]
+
+    def _levelling(self) -> Correction:
+        """One for all the dates. The darkest woods may have been felled by the anchor's date, so
+        the first clear date has a say too.
+        """
+        clear = (n for n, date in enumerate(self.dates) if date.clear >= _NEARLY_CLEAR)
+        levellings = (
+            radiometry.levelling(self.dates[date].correction.of(self.spectra[date]))
+            for date in (self.anchor, next(clear, self.anchor))
+        )
+        return radiometry.gentler(*levellings)
 
 
 def _clear_share(sample: Sequence[Pixels]) -> float:

@@ -201,7 +201,7 @@ def _open_the_canopy(rng: Generator, scene: Scene, points: Points) -> None:
 def _vary_woods(rng: Generator, scene: Scene) -> None:
     """Darker conifers and brighter broadleaves, and what a few months do to each stand."""
     trees = np.nan_to_num(scene.trees[0], nan=0.3)[..., None]
-    vigour = rng.choice([1, rng.uniform(0.55, 1), rng.uniform(1, 1.7)], p=[0.5, 0.22, 0.28])
+    vigour = float(rng.choice([1, rng.uniform(0.55, 1), rng.uniform(1, 1.7)], p=[0.5, 0.22, 0.28]))
     vigour = min(
         vigour,
         max(
