@@ -20,6 +20,7 @@ from .seasons import BROWNED, MAY_BE_LEAFLESS
 _BROWN = 0.6  # NDVI, for a model that has no word on bare woods
 # A pixel that has moved less than this is not worth the change stage's time.
 _LEAST_NDVI_CHANGE, _LEAST_RED_RATIO = 0.05, 1.3
+_CLOUDLESS, _UNMATCHED = 0.95, 2.0  # the share of a scene; log-odds
 _WELL_KNOWN, _FAR_BRIGHTER = 3, 1.5  # looks; times as much red
 
 
@@ -60,7 +61,14 @@ class TileEvidence:
         self._latest = _Appearance(encoding, {role: pixels.bands[role] for role in roles})
         season = self._facts.seasons[date]
         may_be_bare_wood = self._may_be_bare_wood() if season.has_bare_woods else None
-        return Look(visibility, _log_odds(encoding.vegetation), may_be_bare_wood, season.is_settled)
+        is_alike = self._series.dates[date].is_matched or not self._series.is_multispectral
+        return Look(
+            visibility,
+            _log_odds(encoding.vegetation),
+            may_be_bare_wood,
+            season.is_settled,
+            is_alike and season.is_settled,
+        )
 
     def compare(self, wooded: Array, is_open: Array) -> Comparison:
         stretch, latest = self._stretch, self._latest
@@ -80,13 +88,17 @@ class TileEvidence:
             # A wood that many looks agree on, and that is now plainly open and far brighter, is
             # gone. The change stage can doubt that where the ground is already green again.
             at = may_be_lost & (latest.spectrum["red"] > _FAR_BRIGHTER * stretch.spectrum["red"])
-            was, now = (_log_odds(seen.encoding.vegetation[at]) for seen in (stretch, latest))
+            was, now = (_log_odds(one.encoding.vegetation[at]) for one in (stretch, latest))
             change[at] = np.maximum(change[at], np.minimum(was, -now) - 1)
         gain = self._weigh(may_be_gained, latest, stretch, forests[::-1])
+        seen, season = self._series.dates[self._date], self._facts.seasons[self._date]
+        has_other_cause = seen.clear < _CLOUDLESS or not season.is_settled
+        if stretch.spectrum and not seen.is_matched and has_other_cause:
+            # It fits no other date, and the air between its clouds or turning leaves may be why.
+            change, gain = (np.maximum(odds - _UNMATCHED, -SUREST) for odds in (change, gain))
         is_gain = (gain > 0) & (gain > change)
         np.copyto(change, gain, where=is_gain | ~wooded)
 
-        season = self._facts.seasons[self._date]
         if not any(season.dormant):
             return Comparison(change, is_gain)
         dormant = wooded & season.is_dormant(stretch.spectrum["nir"])

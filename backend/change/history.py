@@ -41,6 +41,7 @@ class Look:
     cover: Array  # that it is wooded
     may_be_bare_wood: Array | None = None  # None where the date has no wood out of leaf
     is_settled: bool = True  # whether the season lets it confirm a change
+    is_typical: bool = True  # whether it is like the other dates, so that its cover can be pooled
 
 
 @dataclass(frozen=True)
@@ -216,14 +217,15 @@ class _Tracker:
         agrees = compared & (self._score == 0)
         if comparison.dormant is not None:
             agrees &= ~comparison.dormant
+        self._mature(date, agrees & (self._state == _GREEN))
+        agrees &= look.is_typical
         self._cover_sum += look.cover * agrees
         self._looks += agrees
         self._reconsider(agrees & self._is_first)
-        self._mature(date, agrees & (self._state == _GREEN))
 
-        is_typical = agrees & (change < -_PLAIN) & (wooded | (look.cover < -_PLAIN))
+        is_plain = agrees & (change < -_PLAIN) & (wooded | (look.cover < -_PLAIN))
         memory = 1 if self._calendar.sees_trees else _LONGEST_MEMORY  # no two cameras are alike
-        return np.asarray(is_typical / self._looks.clip(1, memory), np.float32)
+        return np.asarray(is_plain / self._looks.clip(1, memory), np.float32)
 
     def _extend_runs(self, date: int, change: Array, compared: Array, is_settled: bool) -> None:
         """Doubtful looks add to the score, but a run is dated from its first likely one."""

@@ -41,7 +41,10 @@ def main() -> None:
             continue
         card, prepare = _MODELS[name]
         network, recipe, sets = prepare(options.data, options.work)
-        scores = train(network, recipe, options.work / f"{name}.pt", _print_scores).scores
+        train(network, recipe, options.work / f"{name}.pt", _print_scores)
+        if name == "satellite":
+            satellite.calibrate(network)
+        scores = recipe.validate()
         card = replace(card, scores=scores, trade_off=measure_trade_off(network, sets))
         card = card.with_messages(score_names(sets))
         export(network, card).save(options.out / f"models/{name}.onnx")

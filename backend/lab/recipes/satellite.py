@@ -61,6 +61,7 @@ _BATCH = 12
 _TEACHER_STEPS, _STEPS = 800, 5500
 # The chips' labels call too much wooded: held-out places score best at a threshold of 0.65.
 _LEAN = 0.6
+_CHANGE_LEAN = 1.0  # log-odds
 _EVERY_OTHER = np.s_[..., ::2, ::2]  # the heads read one pixel at a time, so a quarter will do
 
 
@@ -78,6 +79,12 @@ def prepare(data: Path, work: Path) -> tuple[Siamese, Recipe, ValidationSets]:
         replace(recipe, validate=validate_on(network, sets), validations=3, seed=1),
         sets,
     )
+
+
+def calibrate(network: Siamese) -> None:
+    """Real change is fainter than composed change: held-out Cariboo's was under-called."""
+    assert isinstance(network, SeasonalNetwork) and network.change.out.bias is not None
+    network.change.out.bias.data += _CHANGE_LEAN
 
 
 def _recipe(network: SeasonalNetwork, chips: Chips, points: Points, steps: int) -> Recipe:
