@@ -17,7 +17,7 @@ from ..contract.errors import CoppiceError
 from ..contract.jobs import AUTO, MapJob
 from ..contract.kinds import CLEARING, GREEN_UP, REGROWTH, VEGETATION
 from ..imagery.scenes import Scene
-from ..io.dates import as_day
+from ..io.dates import as_day, known_day
 
 MOST_DATE_BY_DATE = 12  # by default; a longer series is reported by year
 MOST_PERIODS = 200
@@ -52,8 +52,7 @@ class Calendar:
 
     @cached_property
     def days(self) -> list[datetime.date | None]:
-        """None where the day is not known."""
-        return [as_day(date) if date and "-" in date else None for date in self.dates]
+        return [known_day(date) for date in self.dates]
 
     @cached_property
     def years(self) -> Array:

@@ -10,12 +10,12 @@ from __future__ import annotations
 import datetime
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
 
 import numpy as np
 
 from ..arrays import Array
 from ..imagery.radiometry import Spectra, ndvi
+from ..io.dates import TimeOfYear, time_of_year
 
 _TYPE_EDGES = np.array([0.17, 0.21, 0.26, 0.32], np.float32)  # of NIR, in leaf
 _BROADLEAF_NIR = 0.26
@@ -23,21 +23,11 @@ _TYPES = len(_TYPE_EDGES) + 1
 _FEWEST_PIXELS = 30
 BROWNED = 0.12  # a fall in NDVI
 MAY_BE_LEAFLESS = 0.25  # by the model; a false alarm only leaves ground unassessed
-_TEMPERATE = 33  # degrees of latitude
-_FULL_LEAF = (152, 258)  # the days of the year from June to mid-September, in the north
-_MAY_BE_BARE = (283, 145)  # from the second week of October to late May
 _SAME_SEASON = 45  # days
 # Where leaves may be down, a few browned woods show that they are. Elsewhere it takes most of them.
 _BROWNED_SHARE_IF_TEMPERATE, _BROWNED_SHARE = 0.15, 0.5
 _LEAFLESS_SHARE_IF_TEMPERATE, _LEAFLESS_SHARE = 0.05, 0.4
 _TOO_LARGE_TO_FELL = 2000  # hectares
-
-
-class TimeOfYear(Enum):
-    SUMMER = auto()  # every temperate wood is in leaf
-    TURNING = auto()  # leaves are coming or colouring, but no wood is bare
-    WINTER = auto()
-    UNKNOWN = auto()  # in the tropics, or with no date or place
 
 
 @dataclass(frozen=True)
@@ -70,16 +60,6 @@ class SeasonSample:
     leafless: Callable[[int], Array]  # the pixels of a date that the model takes for bare woods
     latitude: float | None
     hectares: float  # of the whole scene
-
-
-def time_of_year(day: datetime.date | None, latitude: float | None) -> TimeOfYear:
-    if day is None or latitude is None or abs(latitude) < _TEMPERATE:
-        return TimeOfYear.UNKNOWN
-    northern_day = (day.timetuple().tm_yday + (182 if latitude < 0 else 0)) % 365
-    if _FULL_LEAF[0] <= northern_day <= _FULL_LEAF[1]:
-        return TimeOfYear.SUMMER
-    is_winter = northern_day >= _MAY_BE_BARE[0] or northern_day <= _MAY_BE_BARE[1]
-    return TimeOfYear.WINTER if is_winter else TimeOfYear.TURNING
 
 
 def find_seasons(sample: SeasonSample) -> list[Season]:
@@ -139,7 +119,7 @@ def _has_dry_broadleaves(sample: SeasonSample, date: int) -> bool:
     browned = seen & (ndvi(anchor) - ndvi(spectra) > BROWNED)
     if browned.sum() < max(_BROWNED_SHARE_IF_TEMPERATE * seen.sum(), _FEWEST_PIXELS):
         return False
-    return bool(sample.leafless(date)[browned].mean() > 0.5)
+    return bool(sample.leafless(date)[browned].mean() > 0.3)
 
 
 def _lasting_woods(sample: SeasonSample) -> Array:

@@ -24,7 +24,8 @@ ROLES = ("blue", "green", "red", "nir")
 INPUTS = (*ROLES, "swir1")
 _SHRINK = 2  # the network's pixels are this many times as wide as the map's
 _STRIDE = 4
-_SURE, _FAINT = 1.5, -4.0  # log-odds: a faint veil counts where it joins a sure one
+_SURE, _FAINT = 1.5, -3.0  # log-odds: a faint veil counts where it joins a sure one
+_FAINTEST = -4.5  # and a fainter one just beside that
 _SUREST = 6
 _CLOUDY, _LIKELY = 0.02, -1.0  # where this share is surely cloud, less will do for the rest
 _FRINGE_METRES = 60  # a cloud's rim is fainter than it can see
@@ -58,7 +59,8 @@ def _find(pixels: Pixels, fringe: int) -> Array:
         regions, sizes = label(np.asarray(logits > _FAINT))
         is_cloud = np.zeros(len(sizes), bool)
         is_cloud[regions[found]] = True
-        found = _grown(is_cloud[regions], fringe)
+        beside = _grown(is_cloud[regions], 2 * fringe) & (logits > _FAINTEST)
+        found = _grown(is_cloud[regions] | beside, fringe)
     return np.asarray(found.repeat(_SHRINK, 0).repeat(_SHRINK, 1)[:rows, :columns])
 
 

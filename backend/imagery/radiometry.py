@@ -108,14 +108,16 @@ def levelling(spectra: Spectra) -> Correction:
 
 
 def gentler(first: Correction, second: Correction) -> Correction:
-    """Of two levellings, whichever darkens each band the less."""
+    """The first levelling, darkening no band further than the second does."""
     if not first.gains or not second.gains:
         return first
-    offsets = {role: max(offset, second.offsets[role]) for role, offset in first.offsets.items()}
+    offsets = {
+        role: max(offset, min(second.offsets[role], 0)) for role, offset in first.offsets.items()
+    }
     return Correction(first.gains, offsets)
 
 
-def choose_anchor(dates: Sequence[Spectra]) -> int:
+def choose_anchor(dates: Sequence[Spectra], is_summer: Array) -> int:
     """The most usual and least hazy of the clearest dates in full leaf.
 
     Leaf comes before clear sky: with a bare anchor, no wood could be seen to lose its leaves.
@@ -132,6 +134,8 @@ def choose_anchor(dates: Sequence[Spectra]) -> int:
         return int(clear.argmax())
     fullest = np.quantile(leaf[np.isfinite(leaf)], 0.9)
     in_leaf = leaf >= fullest - 0.15 * abs(fullest)
+    if (in_leaf & is_summer).any():  # young leaves are greener still, but not what is usual
+        in_leaf &= is_summer
     candidates = np.asarray(in_leaf & (clear >= 0.8 * clear[in_leaf].max())).nonzero()[0]
     darkest = np.array(
         [[np.nanquantile(dates[int(date)][role], 0.25) for role in _VISIBLE] for date in candidates]
@@ -208,7 +212,8 @@ def _fit(given: Array, wanted: Array, is_visible: Array) -> tuple[Array, Array]:
     scales the infrared ones, so the fit leans that way.
     """
     mean_given, mean_wanted = given.mean(1), wanted.mean(1)
-    usual = np.where(is_visible, 1, mean_wanted.clip(0.01) / mean_given.clip(0.01))
+    added = (mean_given - mean_wanted).clip(-0.1, 0.1)  # and what adds light dims the ground too
+    usual = np.where(is_visible, np.exp(2 * added), mean_wanted.clip(0.01) / mean_given.clip(0.01))
     lean = np.where(is_visible, 0.02, 0.1) ** 2
     gains = np.sqrt((wanted.var(1) + lean * usual**2) / (given.var(1) + lean))
     return gains, mean_wanted - gains * mean_given

@@ -11,6 +11,7 @@ from rasterio.windows import Window
 
 from ..arrays import Array
 from ..contract.jobs import REFLECTANCE
+from ..io.dates import TimeOfYear, known_day, time_of_year
 from . import clouds, radiometry
 from .grid import Grid
 from .radiometry import UNCORRECTED, Correction, Spectra
@@ -157,7 +158,10 @@ class Series:
         }
 
     def _match(self, levelled: bool) -> None:
-        self.anchor = radiometry.choose_anchor(self.spectra)
+        latitude = self.grid.latitude
+        times = [time_of_year(known_day(date.reader.scene.date), latitude) for date in self.dates]
+        is_summer = np.array([time is TimeOfYear.SUMMER for time in times])
+        self.anchor = radiometry.choose_anchor(self.spectra, is_summer)
         anchor = self.spectra[self.anchor]
         clean_anchor = radiometry.without_haze(radiometry.measure_haze(anchor))
         for number, spectra in enumerate(self.spectra):
@@ -179,14 +183,23 @@ class Series:
 
     def _levelling(self) -> Correction:
         """One for all the dates. The darkest woods may have been felled by the anchor's date, so
-        the first clear date has a say too.
+        the first date that is clear and green has a say too.
         """
-        clear = (n for n, date in enumerate(self.dates) if date.clear >= _NEARLY_CLEAR)
+        clear = (
+            number
+            for number, date in enumerate(self.dates)
+            if date.clear >= _NEARLY_CLEAR and self._green(number) > 0.8 * self._green(self.anchor)
+        )
         levellings = (
             radiometry.levelling(self.dates[date].correction.of(self.spectra[date]))
             for date in (self.anchor, next(clear, self.anchor))
         )
         return radiometry.gentler(*levellings)
+
+    def _green(self, date: int) -> float:
+        spectra = self.dates[date].correction.of(self.spectra[date])
+        greenness = radiometry.ndvi(spectra)[np.isfinite(spectra["nir"])]
+        return float(np.median(greenness)) if len(greenness) else 0.0
 
 
 def _clear_share(sample: Sequence[Pixels]) -> float:

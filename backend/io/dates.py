@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import re
 from collections.abc import Mapping
+from enum import Enum, auto
 from pathlib import PurePath
 
 from ..contract.errors import CoppiceError
@@ -16,6 +17,17 @@ _YEAR_ALONE = re.compile(_YEAR + r"(?!\d)")
 _TAG = re.compile(
     r"^(date|datetime|product_start_time)$|acqui.*(date|time)|date_acquired|sensing", re.I
 )
+
+_TEMPERATE = 33  # degrees of latitude
+_FULL_LEAF = (152, 258)  # the days of the year from June to mid-September, in the north
+_MAY_BE_BARE = (283, 145)  # from the second week of October to late May
+
+
+class TimeOfYear(Enum):
+    SUMMER = auto()  # every temperate wood is in leaf
+    TURNING = auto()  # leaves are coming or colouring, but no wood is bare
+    WINTER = auto()
+    UNKNOWN = auto()  # in the tropics, or with no date or place
 
 
 def typed_date(text: str) -> str:
@@ -71,3 +83,18 @@ def parse_years(years: str) -> range:
     if not found or not (span := range(int(found[1]), int(found[2] or found[1]) + 1)):
         raise CoppiceError("bad_years", value=years)
     return span
+
+
+def known_day(date: str | None) -> datetime.date | None:
+    """None where only the year is known, or not even that."""
+    return as_day(date) if date and "-" in date else None
+
+
+def time_of_year(day: datetime.date | None, latitude: float | None) -> TimeOfYear:
+    if day is None or latitude is None or abs(latitude) < _TEMPERATE:
+        return TimeOfYear.UNKNOWN
+    northern_day = (day.timetuple().tm_yday + (182 if latitude < 0 else 0)) % 365
+    if _FULL_LEAF[0] <= northern_day <= _FULL_LEAF[1]:
+        return TimeOfYear.SUMMER
+    is_winter = northern_day >= _MAY_BE_BARE[0] or northern_day <= _MAY_BE_BARE[1]
+    return TimeOfYear.WINTER if is_winter else TimeOfYear.TURNING

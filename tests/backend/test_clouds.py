@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from support import AFTER, BEFORE, Raster, layer, mapped, mask
@@ -47,7 +48,8 @@ def test_a_pale_shadow_is_as_dark_as_conifers_so_it_is_mapped_and_is_no_change(t
     shaded = altered(lambda v: v * (0.7, 0.55, 0.55, 0.4, 1)).save(tmp_path / AFTER.name)
     clear = mask(tmp_path / "clear", mapped(tmp_path / "clear", BEFORE, AFTER), "clearing")
     cleared = mask(out, mapped(out, BEFORE, shaded), "clearing")
-    assert ((cleared == 1) & (clear == 0))[SPOT].mean() < 0.02
+    gaps_and_rims = cv2.dilate((clear == 1).view("uint8"), np.ones((3, 3)))
+    assert not ((cleared == 1) & (gaps_and_rims == 0))[SPOT].any()
 
 
 def test_clear_ground_is_assessed(out):

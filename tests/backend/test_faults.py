@@ -135,7 +135,7 @@ def test_model_files(tmp_path, out):
     assert refusal(out, AFTER, model=str(truncated(path))) == "model_corrupt"
 
     graph = copy()
-    onnx.helper.set_model_props(graph, {"coppice": json.dumps({**asdict(model.card), "format": 2})})
+    onnx.helper.set_model_props(graph, {"coppice": json.dumps({**asdict(model.card), "format": 3})})
     onnx.save(graph, path)
     assert refusal(out, AFTER, model=str(path)) == "model_too_new"
     onnx.helper.set_model_props(graph, {})

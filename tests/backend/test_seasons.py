@@ -7,8 +7,8 @@ import pytest
 from affine import Affine
 from support import AFTER, BEFORE, Raster, layer, mapped, mask
 
-from coppice.backend.change.seasons import TimeOfYear, time_of_year
 from coppice.backend.imagery.radiometry import match
+from coppice.backend.io.dates import TimeOfYear, time_of_year
 
 ROLES = "blue", "green", "red", "nir"
 BARE_CROWNS = np.array([400, 520, 700, 1900])[:, None, None]
