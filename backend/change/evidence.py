@@ -103,7 +103,8 @@ class TileEvidence:
             return Comparison(change, is_gain)
         dormant = wooded & season.is_dormant(stretch.spectrum["nir"])
         is_wooded = (latest.encoding.vegetation > 0.5) & ~self._may_be_bare_wood()
-        still_stands = (change < 0) & ((browning < BROWNED) | is_wooded)
+        is_green = (browning < BROWNED) | season.is_plainly_green(self._pixels.bands)
+        still_stands = (change < 0) & (is_green | is_wooded)
         is_felled = (change > 0) & season.is_plainly_felled(self._pixels.bands)
         return Comparison(change, is_gain, dormant, dormant & ~still_stands & ~is_felled)
 

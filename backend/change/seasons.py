@@ -43,6 +43,10 @@ class Season:
     def is_dormant(self, nir_in_leaf: Array) -> Array:
         return np.asarray(np.array(self.dormant)[np.digitize(nir_in_leaf, _TYPE_EDGES)])
 
+    def is_plainly_green(self, bands: Mapping[str, Array]) -> Array:
+        """Far greener than the dormant woods, as conifers are though winter dulls them."""
+        return np.asarray((ndvi(bands) > self.bare_ndvi + 0.15) & (self.bare_ndvi > 0))
+
     def is_plainly_felled(self, bands: Mapping[str, Array]) -> Array:
         """Far browner and brighter than any dormant wood, and not grey as snow or haze is."""
         is_brown = (ndvi(bands) < self.bare_ndvi - 0.08) & (bands["blue"] < 0.75 * bands["red"])
