@@ -22,7 +22,7 @@ _FEWEST_TREE_PIXELS = 20
 @dataclass(frozen=True)
 class SceneFacts:
     seasons: Sequence[Season]
-    forests: Array  # from `usual_forests`
+    forests: Array  # as from `usual_forests`
 
     @classmethod
     def of(
@@ -53,17 +53,19 @@ class SceneFacts:
             latitude=grid.latitude,
             hectares=grid.hectares(grid.width * grid.height),
         )
-        return cls(find_seasons(sample), usual_forests(series, model, woods))
+        return cls(find_seasons(sample), _medians(series, model.card.bands, woods))
 
 
-def usual_forests(series: Series, model: Model, woods: Array | None = None) -> Array:
+def usual_forests(series: Series, model: Model) -> Array:
     """[dates, bands]: the median of the anchor's vegetation on each date, or 0 if there is none."""
-    bands = model.card.bands
-    forests = np.zeros((len(series.dates), len(bands)), np.float32)
     if not series.is_multispectral:
-        return forests
-    if woods is None:
-        woods = _encode_sample(series, model, Engine(model, "cpu"), series.anchor).vegetation > 0.5
+        return np.zeros((len(series.dates), len(model.card.bands)), np.float32)
+    anchor = _encode_sample(series, model, Engine(model, "cpu"), series.anchor)
+    return _medians(series, model.card.bands, anchor.vegetation > 0.5)
+
+
+def _medians(series: Series, bands: Sequence[str], woods: Array) -> Array:
+    forests = np.zeros((len(series.dates), len(bands)), np.float32)
     for forest, spectra in zip(forests, series.spectra, strict=True):
         seen = woods & np.isfinite(spectra["nir"])
         if seen.sum() >= _FEWEST_TREE_PIXELS:

@@ -7,7 +7,6 @@ another date may be the very change that is to be mapped.
 from __future__ import annotations
 
 import functools
-import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +16,7 @@ import cv2
 import numpy as np
 
 from ..arrays import Array, label
+from ..io.networks import open_on_cpu
 from .reader import Pixels
 
 NETWORK = Path(__file__).resolve().parents[2] / "resources/clouds/network.onnx"
@@ -86,12 +86,7 @@ def _shrunk(pixels: Pixels) -> Array:
 
 @functools.cache
 def _session() -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # which it reads as it loads
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # tiles already have a thread each
-    return onnxruntime.InferenceSession(NETWORK, options, ["CPUExecutionProvider"])
+    return open_on_cpu(NETWORK)
 
 
 def _grown(mask: Array, reach: int) -> Array:

@@ -185,10 +185,11 @@ class Series:
         """One for all the dates. The darkest woods may have been felled by the anchor's date, so
         the first date that is clear and green has a say too.
         """
+        least_green = 0.8 * self._green(self.anchor)
         clear = (
             number
             for number, date in enumerate(self.dates)
-            if date.clear >= _NEARLY_CLEAR and self._green(number) > 0.8 * self._green(self.anchor)
+            if date.clear >= _NEARLY_CLEAR and self._green(number) > least_green
         )
         levellings = (
             radiometry.levelling(self.dates[date].correction.of(self.spectra[date]))

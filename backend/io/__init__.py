@@ -1,1 +1,1 @@
-"""Files in and out: rasters, vectors, tables, dates and atomic writes."""
+"""Files in and out: rasters, vectors, tables, networks, dates and atomic writes."""

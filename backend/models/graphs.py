@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -12,6 +11,7 @@ from google.protobuf.message import Message as Proto
 from onnx import helper, numpy_helper
 
 from ..arrays import Array
+from ..io.networks import open_on_cpu
 
 TensorShapes = Mapping[str, Sequence[int | str | None] | None]
 BY_HAND = "coppice by hand"  # the name of each such graph
@@ -62,18 +62,8 @@ class GraphBuilder:
 
 
 def run_graph(model: bytes, image: Array, outputs: Sequence[str]) -> list[Array]:
-    """Run a graph once on the CPU, to see what it gives. Mapping has engines of its own."""
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read as the library loads
-    import onnxruntime  # slow to load, and seldom needed here
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 4
-    options.enable_mem_pattern = False
-    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-    session.disable_fallback()
-    return list(session.run(outputs, {"image": image}))
+    """Run a graph once on the CPU, to see what it gives."""
+    return list(open_on_cpu(model).run(outputs, {"image": image}))
 
 
 def parts(message: Proto) -> Iterator[Proto]:

@@ -16,7 +16,7 @@ from ...arrays import Array
 from ...training.hardware import mixed_precision
 from ...training.loop import OnStep, Recipe, Scores, train
 from ...training.networks.base import conv
-from ...training.networks.reflectance import CONTRASTS, doubled, halving, log_reflectance
+from ...training.networks.reflectance import CONTRASTS, doubled, log_reflectance
 from ...training.prediction import confusion
 from ...training.recipes import alpha_loss
 from ...training.synthesis import shapes
@@ -45,8 +45,8 @@ class CloudNetwork(nn.Module):
         super().__init__()
         self.contrasts = nn.Buffer(torch.tensor(CONTRASTS).float()[:5, :5, None, None])
         self.spectrum = nn.Sequential(conv(8, 16, 1), conv(16, 16, 1))
-        self.half_size = nn.Sequential(halving(8, 16), conv(16, 16, 3))
-        self.quarter_size = nn.Sequential(halving(16, 32), conv(32, 32, 3), conv(32, 32, 3))
+        self.half_size = nn.Sequential(_halving(8, 16), conv(16, 16, 3))
+        self.quarter_size = nn.Sequential(_halving(16, 32), conv(32, 32, 3), conv(32, 32, 3))
         self.from_quarter = conv(32, 16, 1)
         self.from_half = conv(16, 16, 3)
         self.hidden = nn.Sequential(conv(16, 16, 1), nn.Conv2d(16, 1, 1))
@@ -63,6 +63,15 @@ class CloudNetwork(nn.Module):
         half = half + doubled(self.from_quarter(self.quarter_size(half)))
         logits: Tensor = self.hidden(self.spectrum(inputs) + doubled(self.from_half(half)))
         return logits
+
+
+def _halving(inputs: int, outputs: int) -> nn.Module:
+    """An even kernel, so that the half-size grid lies squarely on the full one."""
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, 4, stride=2, padding=1, bias=False),
+        nn.BatchNorm2d(outputs),
+        nn.ReLU(),
+    )
 
 
 def build(data: Path, work: Path, on_step: OnStep) -> bytes:

@@ -108,15 +108,6 @@ class SeasonalNetwork(ReflectanceNetwork):
         return logits.float()
 
 
-def halving(inputs: int, outputs: int) -> nn.Module:
-    """An even kernel, so that the half-size grid lies squarely on the full one."""
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, 4, stride=2, padding=1, bias=False),
-        nn.BatchNorm2d(outputs),
-        nn.ReLU(),
-    )
-
-
 def doubled(values: Tensor) -> Tensor:
     return functional.interpolate(values, scale_factor=2.0)
 
