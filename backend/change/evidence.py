@@ -72,7 +72,8 @@ class TileEvidence:
 
     def compare(self, wooded: Array, is_open: Array) -> Comparison:
         stretch, latest = self._stretch, self._latest
-        assert stretch is not None
+        if stretch is None:
+            raise RuntimeError("no look has been added to compare with")
         usual = self._series.anchor if len(self._series.dates) > 2 else 0
         forests = self._facts.forests[[usual, self._date]]
         may_be_lost, may_be_gained = wooded, is_open & (latest.encoding.vegetation > 0.25)

@@ -83,8 +83,7 @@ def prepare(data: Path, work: Path) -> tuple[Siamese, Recipe, ValidationSets]:
 
 def calibrate(network: Siamese) -> None:
     """Real change is fainter than composed change: held-out Cariboo's was under-called."""
-    assert isinstance(network, SeasonalNetwork) and network.change.out.bias is not None
-    network.change.out.bias.data += _CHANGE_LEAN
+    network.get_parameter("change.out.bias").data += _CHANGE_LEAN
 
 
 def _recipe(network: SeasonalNetwork, chips: Chips, points: Points, steps: int) -> Recipe:
